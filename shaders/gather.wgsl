@@ -1,0 +1,18 @@
+// gathered[i] = source[indices[i]]. One thread does one element.
+
+struct Params {
+    count: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage> source: array<u32>;
+@group(0) @binding(2) var<storage> indices: array<u32>;
+@group(0) @binding(3) var<storage, read_write> gathered: array<u32>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(invocation: Invocation) {
+    let index = enter(invocation).index;
+    if index < params.count {
+        gathered[index] = source[indices[index]];
+    }
+}

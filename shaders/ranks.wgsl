@@ -1,0 +1,21 @@
+// Gives each sample its place within its class, from the samples sorted by class and then by score.
+//
+// `labels` holds the class of each entry of `sorted`. One thread does one sample.
+
+struct Params {
+    count: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage> sorted: array<u32>;
+@group(0) @binding(2) var<storage> labels: array<u32>;
+@group(0) @binding(3) var<storage> class_starts: array<u32>;
+@group(0) @binding(4) var<storage, read_write> ranks: array<u32>;
+
+@compute @workgroup_size(WORKGROUP)
+fn main(invocation: Invocation) {
+    let entry = enter(invocation).index;
+    if entry < params.count {
+        ranks[sorted[entry]] = entry - class_starts[labels[entry]];
+    }
+}

@@ -1,0 +1,78 @@
+//! The command line: each command parses its options, calls the library and prints.
+
+mod devices;
+mod out_file;
+mod progress;
+mod select;
+mod terminal;
+
+use std::error::Error as _;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Parser, Subcommand};
+
+use crate::Error;
+
+/// Measures the information in image data on any GPU, and picks the samples worth training on.
+#[derive(Parser)]
+#[command(name = "gpu-entsel", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Pick the samples worth training on
+    Select(Box<select::Args>),
+    /// List the GPUs and software adapters, best first
+    Devices,
+}
+
+const FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Runs a command line, whose first word is the program's name.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    let Cli { command, json } = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(error) => return usage(&error),
+    };
+    let outcome = match command {
+        Command::Select(args) if json && args.writes_to_stdout() => {
+            return fail("--json and `--out -` both need standard output; give --out a file", BAD_USAGE);
+        }
+        Command::Select(args) => select::run(&args, json),
+        Command::Devices => devices::run(json),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error @ Error::Interrupted) => fail(error, INTERRUPTED),
+        Err(error) => fail(error, FAILED),
+    }
+}
+
+fn usage(error: &clap::Error) -> ExitCode {
+    let context = |kind| error.get(kind).map(ToString::to_string);
+    if let (ErrorKind::ValueValidation, Some(flag), Some(value), Some(cause)) =
+        (error.kind(), context(ContextKind::InvalidArg), context(ContextKind::InvalidValue), error.source())
+    {
+        let flag = flag.split(' ').next().unwrap_or_default();
+        return fail(format!("{flag} {value}: {cause}"), BAD_USAGE);
+    }
+    // A closed pipe is no reason to fail.
+    let _ = error.print();
+    if error.use_stderr() { BAD_USAGE.into() } else { ExitCode::SUCCESS }
+}
+
+fn fail(message: impl ToString, status: u8) -> ExitCode {
+    terminal::message(&format!("error: {}", message.to_string()));
+    status.into()
+}

@@ -1,0 +1,108 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Each message is one line that names the cause and, where there is one, the fix.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The machine has no adapter that can run compute shaders.
+    #[error("found no GPU and no software adapter; {0}")]
+    NoAdapter(String),
+
+    /// The device failed, was lost or ran out of memory.
+    #[error("the device failed: {0}")]
+    Device(String),
+
+    /// A buffer cannot be used as it was passed.
+    #[error(transparent)]
+    Buffer(#[from] BufferError),
+
+    /// An option or argument that cannot work, by itself or with this data.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// A file or folder that is not what it has to be.
+    #[error("{}: {problem}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// The cause and the fix.
+        problem: String,
+    },
+
+    /// The operating system refused to read or write a file.
+    #[error("{}: {source}; {fix}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The operating system's reason.
+        source: io::Error,
+        /// What to try.
+        fix: &'static str,
+    },
+
+    /// The caller's [`Monitor`](crate::Monitor) asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+/// Why a buffer cannot be used as it was passed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum BufferError {
+    /// It was created without a usage that the operation needs.
+    #[error("the buffer lacks the usage {0:?}")]
+    Usage(wgpu::BufferUsages),
+
+    /// An offset or a stride is not aligned.
+    #[error("{bytes} bytes is not a multiple of the {alignment} that the device needs")]
+    Misaligned { bytes: u64, alignment: u64 },
+
+    /// It holds less than the operation reads or writes.
+    #[error("the buffer holds {holds} bytes, but {needs} are needed")]
+    TooShort { holds: u64, needs: u64 },
+
+    /// It is larger than the device can bind at once.
+    #[error("{needs} bytes are needed in one buffer, but this device binds at most {limit}")]
+    TooLarge { needs: u64, limit: u64 },
+
+    /// One dispatch would both read and write it, which wgpu forbids even for separate ranges.
+    #[error("one buffer is both an input and an output of `{kernel}`")]
+    Aliased { kernel: &'static str },
+}
+
+impl Error {
+    /// A [`File`](Self::File) error.
+    pub fn file(path: &Path, problem: impl Into<String>) -> Self {
+        Self::File { path: path.to_owned(), problem: problem.into() }
+    }
+
+    /// Makes [`Io`](Self::Io) errors, for `map_err`.
+    pub fn io(path: &Path, fix: &'static str) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source, fix }
+    }
+
+    /// Blames a file for what was found [`Invalid`](Self::Invalid).
+    #[cfg(feature = "formats")]
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::Invalid(problem) => Self::file(path, problem),
+            other => other,
+        }
+    }
+}
+
+/// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;

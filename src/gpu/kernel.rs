@@ -1,0 +1,104 @@
+//! A kernel's WGSL, its parameters and its compiled variants.
+
+use std::marker::PhantomData;
+
+use super::{Gpu, Profile};
+use crate::Result;
+
+/// Joins files of `shaders/`, named without their extension, into one string.
+macro_rules! wgsl {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $file, ".wgsl"))),+)
+    };
+}
+pub(crate) use wgsl;
+
+/// The Rust side of a shader's `struct Params`.
+pub(crate) trait Params: bytemuck::Pod {
+    /// The name, type and offset of each field, for the test that compares them with the shader's.
+    #[cfg(test)]
+    const FIELDS: &[(&str, &str, usize)];
+}
+
+/// Declares a struct that a shader reads too.
+macro_rules! params {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $type:ty),+ $(,)? }) => {
+        $(#[$doc])*
+        #[repr(C)]
+        #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+        $visibility struct $name { $($visibility $field: $type),+ }
+
+        impl $crate::gpu::Params for $name {
+            #[cfg(test)]
+            const FIELDS: &[(&str, &str, usize)] =
+                &[$((stringify!($field), stringify!($type), std::mem::offset_of!($name, $field))),+];
+        }
+    };
+}
+pub(crate) use params;
+
+/// A WGSL constant that the host chooses from a fixed list, so that tests can reach every variant.
+pub(crate) struct Switch {
+    pub name: &'static str,
+    pub values: &'static [&'static str],
+}
+
+impl Switch {
+    pub const fn flag(name: &'static str) -> Self {
+        Self { name, values: &["false", "true"] }
+    }
+}
+
+/// A compute shader whose binding 0 is a uniform `P`, followed by its inputs and then its outputs.
+pub(crate) struct Kernel<P> {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub switches: &'static [Switch],
+    params: PhantomData<P>,
+}
+
+impl<P: Params> Kernel<P> {
+    pub const fn new(name: &'static str, source: &'static str, switches: &'static [Switch]) -> Self {
+        Self { name, source, switches, params: PhantomData }
+    }
+
+    /// The whole WGSL of one variant. `choices` holds an index into each switch's values.
+    pub fn compose(&self, profile: Profile, choices: &[usize]) -> String {
+        assert_eq!(choices.len(), self.switches.len(), "`{}` needs a choice for each switch", self.name);
+        let mut source = profile.prelude();
+        for (switch, &choice) in self.switches.iter().zip(choices) {
+            source += &format!("const {} = {};\n", switch.name, switch.values[choice]);
+        }
+        source + self.source
+    }
+
+    pub(super) fn pipeline(&self, gpu: &Gpu, choices: &[usize]) -> Result<wgpu::ComputePipeline> {
+        gpu.pipeline((self.name, gpu.profile(), choices.to_vec()), || {
+            gpu.checked(|| compile(gpu.device(), self.name, self.compose(gpu.profile(), choices)))
+        })
+    }
+}
+
+fn compile(device: &wgpu::Device, name: &str, source: String) -> wgpu::ComputePipeline {
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    // Loop counters keep drivers from unrolling register tiles. Bounds checks stay on.
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    // SAFETY: every loop in `shaders/` ends whatever the caller's buffers hold, because its bound is a
+    // constant, a parameter or an entry of a table that this crate wrote.
+    let module = unsafe {
+        device
+            .create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: Some(name), source }, checks)
+    };
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(name),
+        layout: None,
+        module: &module,
+        entry_point: Some("main"),
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    })
+}

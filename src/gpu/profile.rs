@@ -1,0 +1,128 @@
+//! Tile profiles: how the threads of a kernel share its work on each sort of device.
+
+use std::fmt;
+
+use super::wgsl;
+
+/// How kernels are tiled. Every profile gives the same results, up to the rounding of float sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Profile {
+    /// For GPUs with subgroups: threads exchange values through registers.
+    Subgroup {
+        /// The fewest lanes that a subgroup may have.
+        narrowest: u32,
+        /// The most lanes that a subgroup may have.
+        widest: u32,
+    },
+    /// For any GPU: threads exchange values through workgroup memory.
+    Workgroup,
+    /// For software adapters, where barriers are dear: each thread works alone on a large tile.
+    Software,
+}
+
+/// The constants of a profile. Shaders see each under its name in capitals.
+#[derive(Clone, Copy)]
+pub(crate) struct Tiles {
+    /// Threads in a workgroup.
+    pub workgroup: u32,
+    /// Threads that exchange values directly.
+    pub team: u32,
+    /// Threads that share a block of keys: a workgroup, or a single thread.
+    pub crew: u32,
+    /// Threads that share the rows of a score tile.
+    pub score_lanes: u32,
+    /// Rows in a score tile, which share each load of the pivot.
+    pub score_rows: u32,
+    /// Rows that a thread loads at once when it sums a class.
+    pub sum_rows: u32,
+    /// 16-byte chunks of each of those rows.
+    pub sum_chunks: u32,
+    /// Keys that a thread holds while its workgroup sorts a tile.
+    pub sort_keys: u32,
+}
+
+/// Each team of a workgroup has 1 KiB of digit counters, and a workgroup can count on 16 KiB in all.
+const TEAMS: u32 = 8;
+
+impl Profile {
+    /// The profiles that a device can run, the fastest first.
+    pub(super) fn supported(device: &wgpu::Device) -> Vec<Self> {
+        let info = device.adapter_info();
+        let (narrowest, widest) = (info.subgroup_min_size, info.subgroup_max_size);
+        let subgroup = Self::Subgroup { narrowest, widest };
+        let tiles = subgroup.tiles();
+        let subgroups_fit = device.features().contains(wgpu::Features::SUBGROUP)
+            && narrowest >= tiles.score_lanes
+            && widest <= tiles.workgroup;
+
+        let mut profiles = Vec::from_iter(subgroups_fit.then_some(subgroup));
+        profiles.push(Self::Workgroup);
+        let software_rank = if info.device_type == wgpu::DeviceType::Cpu { 0 } else { profiles.len() };
+        profiles.insert(software_rank, Self::Software);
+        profiles
+    }
+
+    pub(crate) fn tiles(self) -> Tiles {
+        let hardware = |team| Tiles {
+            workgroup: TEAMS * team,
+            team,
+            crew: TEAMS * team,
+            score_lanes: 8,
+            score_rows: 4,
+            sum_rows: 4,
+            sum_chunks: 1,
+            sort_keys: 12,
+        };
+        match self {
+            Self::Subgroup { narrowest, .. } => hardware(narrowest.min(32)),
+            Self::Workgroup => hardware(16),
+            Self::Software => Tiles {
+                workgroup: 32,
+                team: 1,
+                crew: 1,
+                score_lanes: 1,
+                score_rows: 8,
+                sum_rows: 1,
+                sum_chunks: 4,
+                sort_keys: 1,
+            },
+        }
+    }
+
+    /// The WGSL that every kernel starts with: the constants, and this profile's way to cooperate.
+    pub(super) fn prelude(self) -> String {
+        let Tiles { workgroup, team, crew, score_lanes, score_rows, sum_rows, sum_chunks, sort_keys } =
+            self.tiles();
+        let mut constants = vec![
+            ("WORKGROUP", workgroup),
+            ("TEAM", team),
+            ("CREW", crew),
+            ("SCORE_LANES", score_lanes),
+            ("SCORE_ROWS", score_rows),
+            ("SUM_ROWS", sum_rows),
+            ("SUM_CHUNKS", sum_chunks),
+            ("SORT_KEYS", sort_keys),
+        ];
+        let cooperation = match self {
+            Self::Subgroup { widest, .. } => {
+                constants.push(("WIDEST_SUBGROUP", widest));
+                wgsl!("lib/thread", "lib/crew", "lib/profile_subgroup")
+            }
+            Self::Workgroup => wgsl!("lib/thread", "lib/crew", "lib/profile_workgroup"),
+            Self::Software => wgsl!("lib/thread", "lib/profile_software"),
+        };
+        let constants: String =
+            constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
+        constants + cooperation
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Subgroup { .. } => "subgroup",
+            Self::Workgroup => "workgroup",
+            Self::Software => "software",
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! Moves data between the host and the device.
+
+use std::sync::mpsc;
+
+use bytemuck::Pod;
+use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
+
+use super::device::device_error;
+use super::{Buffer, Gpu};
+use crate::Result;
+
+impl Gpu {
+    /// Copies `data` into a new buffer.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.buffer(data.len())?;
+        let bytes = bytemuck::cast_slice(data);
+        self.fill(&buffer, |target| target.into_slice(..bytes.len()).copy_from_slice(bytes))?;
+        Ok(buffer)
+    }
+
+    /// Waits for the work submitted so far, and copies the buffer to the host.
+    pub fn download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
+        buffer.require(BufferUsages::COPY_SRC, COPY_BUFFER_ALIGNMENT)?;
+        if buffer.is_empty() {
+            return Ok(Vec::new());
+        }
+        let size = buffer.bytes().next_multiple_of(COPY_BUFFER_ALIGNMENT);
+        let staging = self.allocate(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
+        self.submit_with(|encoder| {
+            encoder.copy_buffer_to_buffer(buffer.raw(), buffer.offset(), &staging, 0, size);
+        })?;
+        self.map(&staging, MapMode::Read)?;
+        let bytes = staging.get_mapped_range(..).map_err(device_error)?;
+        Ok(bytemuck::pod_collect_to_vec(&bytes[..buffer.bytes() as usize]))
+    }
+
+    /// Lets `write` fill one of our own buffers, directly if it is mappable and else through staging
+    /// memory. The bytes arrive before the next submission.
+    pub(super) fn fill<T: Pod>(&self, buffer: &Buffer<T>, write: impl FnOnce(WriteOnly<[u8]>)) -> Result<()> {
+        let Some(size) = wgpu::BufferSize::new(buffer.bytes().next_multiple_of(COPY_BUFFER_ALIGNMENT)) else {
+            return Ok(());
+        };
+        let (raw, offset) = (buffer.raw(), buffer.offset());
+        if raw.usage().contains(BufferUsages::MAP_WRITE) {
+            self.map(raw, MapMode::Write)?;
+            write(raw.get_mapped_range_mut(offset..offset + size.get()).map_err(device_error)?.slice(..));
+            return self.checked(|| raw.unmap());
+        }
+        self.checked(|| {
+            self.queue().write_buffer_with(raw, offset, size).map(|mut staging| write(staging.slice(..)))
+        })?
+        .ok_or_else(|| device_error("it has no staging memory left"))
+    }
+
+    fn map(&self, buffer: &wgpu::Buffer, mode: MapMode) -> Result<()> {
+        let (sender, receiver) = mpsc::channel();
+        // A poll without waiting maps an idle buffer, and leaves other work running.
+        let _ = self.checked(|| {
+            buffer.map_async(mode, .., move |result| drop(sender.send(result)));
+            self.device().poll(wgpu::PollType::Poll)
+        })?;
+        let mapped = match receiver.try_recv() {
+            Ok(mapped) => mapped,
+            Err(_) => {
+                self.wait(None)?;
+                receiver.recv().map_err(device_error)?
+            }
+        };
+        mapped.map_err(device_error)
+    }
+}

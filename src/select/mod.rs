@@ -1,0 +1,36 @@
+//! Picks the samples worth training on.
+//!
+//! [`select`] takes a [`Dataset`](crate::data::Dataset) of any size and returns the result to the host.
+//! [`record`] works on data that is already on the device, and leaves the result there.
+//!
+//! ```
+//! use gpu_entsel::data::{Dataset, Labels};
+//! use gpu_entsel::gpu::Gpu;
+//! use gpu_entsel::select::{Keep, Method, Options, select};
+//! use gpu_entsel::Shape;
+//!
+//! let pixels: Vec<u8> = vec![0, 255, 0, 0, 255, 255, 0, 0, 0, 0, 0, 255];
+//! let dataset = Dataset::from_values(&pixels, Shape::vector(4), Labels::from_numbers(&[7, 7, 7]))?;
+//! let options = Options { method: Method::Centmax, keep: Keep::Count(2), ..Options::default() };
+//!
+//! let selection = select(&Gpu::open(None)?, &dataset, &options, &())?;
+//! assert_eq!(selection.indices, [1, 2]);
+//! # gpu_entsel::Result::Ok(())
+//! ```
+
+mod keep;
+mod options;
+#[cfg(feature = "formats")]
+mod output;
+mod quotas;
+mod stages;
+mod streaming;
+
+#[cfg(test)]
+mod tests;
+
+pub use keep::{Fraction, Keep};
+pub use options::{Method, Options};
+pub use quotas::quotas;
+pub use stages::{DeviceSelection, Samples, record};
+pub use streaming::{ClassSummary, Selection, select};

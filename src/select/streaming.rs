@@ -1,0 +1,121 @@
+//! Runs a selection over a data set on the host, and brings the result back.
+
+use serde::{Deserialize, Serialize};
+
+use super::stages::Stages;
+use super::{DeviceSelection, Options, Samples};
+use crate::data::{Dataset, Labels};
+use crate::error::ensure;
+use crate::gpu::{Gpu, Recording, Windows};
+use crate::kernels::{RowFormat, Window};
+use crate::{Monitor, Result};
+
+/// The result of [`select`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The kept samples, ascending.
+    pub indices: Vec<u32>,
+    /// Whether each sample is kept.
+    pub selected: Vec<bool>,
+    /// The cEntMax score of each sample, in nats.
+    pub scores: Vec<f64>,
+    /// Each sample's rank in its class, 0 for the highest score, if [`Options::ranks`] asked for it.
+    pub ranks: Option<Vec<u32>>,
+    /// The outcome for each class.
+    pub classes: Vec<ClassSummary>,
+}
+
+/// What became of one class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ClassSummary {
+    /// Its name.
+    pub label: String,
+    /// The samples that it has.
+    pub samples: u32,
+    /// The samples that it keeps.
+    pub kept: u32,
+    /// The lowest score of all its samples.
+    pub min_score: f64,
+    /// The highest.
+    pub max_score: f64,
+}
+
+/// Scores every sample, and picks the subset. Data too large for the device is read twice.
+pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Selection> {
+    let (count, most) = (dataset.len(), gpu.binding_limit() / size_of::<u32>());
+    ensure!(
+        count <= most,
+        "this device can rank {most} samples, not {count}; split the data, or try another --device"
+    );
+    let format = RowFormat { element: dataset.element(), shape: dataset.shape() };
+    let labels = gpu.upload(dataset.labels().classes())?;
+    let samples =
+        Samples { format, scale: dataset.scale(), labels: &labels, class_counts: dataset.labels().counts() };
+
+    let stride = format.stride();
+    let mut windows = Windows::new(gpu, count, format.bytes(), stride)?;
+    let window_rows: Vec<_> = windows.ranges().iter().map(|rows| rows.len() as u32).collect();
+    let mut pass = |name, stage: &dyn Fn(&mut Recording, &Window) -> Result<()>| {
+        windows.pass(
+            |rows| dataset.rows(rows),
+            |recording, data, rows| {
+                monitor.checkpoint(name, rows.start, count)?;
+                stage(recording, &Window { data: data.clone(), stride, rows })
+            },
+        )
+    };
+
+    let stages = submit(gpu, |recording| Stages::start(recording, samples, &window_rows, options))?;
+    pass("averaging", &|recording, window| stages.sum(recording, window))?;
+    submit(gpu, |recording| stages.finish_pivots(recording))?;
+    pass("scoring", &|recording, window| stages.score(recording, window))?;
+    let chosen = submit(gpu, |recording| stages.choose(recording))?;
+    let selection = download(gpu, &chosen, dataset.labels())?;
+    monitor.checkpoint("scoring", count, count)?;
+    Ok(selection)
+}
+
+fn submit<T>(gpu: &Gpu, record: impl FnOnce(&mut Recording) -> Result<T>) -> Result<T> {
+    let mut recording = Recording::new(gpu);
+    let recorded = record(&mut recording)?;
+    gpu.submit(&recording)?;
+    Ok(recorded)
+}
+
+fn download(gpu: &Gpu, chosen: &DeviceSelection, labels: &Labels) -> Result<Selection> {
+    let summary = |((label, &samples), &kept): ((&String, _), _)| ClassSummary {
+        label: label.clone(),
+        samples,
+        kept,
+        min_score: f64::INFINITY,
+        max_score: f64::NEG_INFINITY,
+    };
+    let mut classes: Vec<_> =
+        labels.names().iter().zip(labels.counts()).zip(&chosen.quotas).map(summary).collect();
+
+    let log_partitions = gpu.download(chosen.pivots.log_partitions())?;
+    let score = |(product, &class): (f32, &u32)| {
+        let score = f64::from(log_partitions[class as usize]) - f64::from(product);
+        let class = &mut classes[class as usize];
+        (class.min_score, class.max_score) = (class.min_score.min(score), class.max_score.max(score));
+        score
+    };
+    let scores: Vec<_> =
+        gpu.download(&chosen.products)?.into_iter().zip(labels.classes()).map(score).collect();
+
+    let mut selected = vec![false; scores.len()];
+    for index in gpu.download(&chosen.kept)? {
+        if let Some(selected) = selected.get_mut(index as usize) {
+            *selected = true;
+        }
+    }
+    let indices: Vec<_> = (0..).zip(&selected).filter_map(|(index, &kept)| kept.then_some(index)).collect();
+    // Some drivers drop work without a word. That must not pass for a result.
+    if indices.len() != chosen.kept.len() || scores.iter().any(|score| !score.is_finite()) {
+        return Err(crate::Error::Device("its result is not consistent; try another --device".into()));
+    }
+    let ranks = chosen.ranks.as_ref().map(|ranks| gpu.download(ranks)).transpose()?;
+    Ok(Selection { indices, selected, scores, ranks, classes })
+}
