@@ -39,7 +39,7 @@ fn spread(chunk: vec4u) -> Halves {
         return Halves(bitcast<vec4u>(vec4i(coarse)), bitcast<vec4u>(vec4i(fine)));
     }
     let every_other = vec4u(select(0x0000ffffu, 0x00ff00ffu, ELEMENT == U8));
-    return Halves(chunk & every_other, (chunk >> vec4u(8u * ELEMENT)) & every_other);
+    return Halves(chunk & every_other, (chunk >> vec4u(select(16u, 8u, ELEMENT == U8))) & every_other);
 }
 
 fn slot_value(halves: Halves, slot: u32) -> u32 {

@@ -70,8 +70,8 @@ pub enum BufferError {
     #[error("{needs} bytes are needed in one buffer, but this device binds at most {limit}")]
     TooLarge { needs: u64, limit: u64 },
 
-    /// One dispatch would both read and write it, which wgpu forbids even for separate ranges.
-    #[error("one buffer is both an input and an output of `{kernel}`")]
+    /// An output overlaps another, or shares a buffer with an input, which wgpu forbids even for separate ranges.
+    #[error("an output of `{kernel}` shares its buffer with another argument")]
     Aliased { kernel: &'static str },
 }
 

@@ -68,6 +68,12 @@ impl<T: Pod> Buffer<T> {
         byte_count::<T>(self.len)
     }
 
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.raw == other.raw
+            && self.offset < other.offset + other.bytes()
+            && other.offset < self.offset + self.bytes()
+    }
+
     /// Checks that the view has the usage and the alignment that an operation needs.
     pub(super) fn require(&self, usage: BufferUsages, alignment: u64) -> Result<(), BufferError> {
         if !self.raw.usage().contains(usage) {

@@ -28,7 +28,7 @@ pub(super) fn widen(gpu: &Gpu, buffer: &Buffer<u8>) -> u64 {
     (buffer.raw().size() - buffer.offset()).min(gpu.binding_limit() as u64)
 }
 
-/// Whether the guards of the buffers made on this thread since the last call are untouched.
+/// Whether the guards of the buffers made on this thread since [`forget`] are untouched.
 pub(crate) fn intact(gpu: &Gpu) -> bool {
     let guarded = GUARDED.take();
     let guards = gpu.allocate(2 * GUARD_BYTES * guarded.len() as u64, {
@@ -44,4 +44,9 @@ pub(crate) fn intact(gpu: &Gpu) -> bool {
     .unwrap();
     let guards = Buffer::<u8>::wrap(&guards, 0, guards.size() as usize).unwrap();
     gpu.download(&guards).unwrap().iter().all(|&byte| byte == POISON)
+}
+
+/// Stops watching the buffers made on this thread so far.
+pub(crate) fn forget() {
+    GUARDED.take();
 }

@@ -127,7 +127,11 @@ impl<P: Params> Dispatch<'_, P> {
         }
         let gpu = &self.recording.gpu;
         let name = self.kernel.name;
-        if self.outputs.iter().any(|output| self.inputs.iter().any(|input| input.raw() == output.raw())) {
+        let clashes = |(index, output): (usize, &Buffer<u8>)| {
+            self.inputs.iter().any(|input| input.raw() == output.raw())
+                || self.outputs[..index].iter().any(|other| other.overlaps(output))
+        };
+        if self.outputs.iter().enumerate().any(clashes) {
             return Err(BufferError::Aliased { kernel: name }.into());
         }
         let grid = fold_grid(gpu, threads)?;

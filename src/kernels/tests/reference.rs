@@ -1,0 +1,73 @@
+//! What the kernels compute, written plainly and in f64.
+
+use std::cmp::Ordering;
+
+use crate::Shape;
+
+/// The mean of each class's rows, one after the other. A class without rows has zeros.
+pub fn pivots(rows: &[f64], labels: &[u32], classes: usize) -> Vec<f64> {
+    let width = rows.len() / labels.len();
+    let (mut sums, mut counts) = (vec![0.0; classes * width], vec![0.0f64; classes]);
+    for (row, &label) in rows.chunks(width).zip(labels) {
+        counts[label as usize] += 1.0;
+        for (sum, value) in sums[label as usize * width..].iter_mut().zip(row) {
+            *sum += value;
+        }
+    }
+    sums.iter().enumerate().map(|(at, sum)| sum / counts[at / width].max(1.0)).collect()
+}
+
+/// −Σ softmax(x) · ln softmax(μ) of each row: the definition, not the form that the kernel uses.
+pub fn scores(rows: &[f64], labels: &[u32], pivots: &[f64]) -> Vec<f64> {
+    let width = rows.len() / labels.len();
+    let log_pivots: Vec<_> = pivots.chunks(width).map(log_softmax).collect();
+    let score = |(row, &label): (&[f64], &u32)| -> f64 {
+        log_softmax(row).iter().zip(&log_pivots[label as usize]).map(|(x, pivot)| -x.exp() * pivot).sum()
+    };
+    rows.chunks(width).zip(labels).map(score).collect()
+}
+
+fn log_softmax(values: &[f64]) -> Vec<f64> {
+    let peak = values.iter().copied().fold(f64::MIN, f64::max);
+    let log_total = values.iter().map(|value| (value - peak).exp()).sum::<f64>().ln();
+    values.iter().map(|value| value - peak - log_total).collect()
+}
+
+/// Crops an image to its non-zero pixels and pads it back evenly.
+pub fn center(image: &[f64], shape: Shape) -> Vec<f64> {
+    let Shape { height, width, channels } = shape;
+    let lit = || (0..image.len()).filter(|&at| image[at] != 0.0).map(|at| at / channels);
+    let (lines, columns) = (|| lit().map(|pixel| pixel / width), || lit().map(|pixel| pixel % width));
+    let mut centered = vec![0.0; image.len()];
+    if let (Some(top), Some(bottom), Some(left), Some(right)) =
+        (lines().min(), lines().max(), columns().min(), columns().max())
+    {
+        let (box_height, box_width) = (bottom - top + 1, right - left + 1);
+        for line in 0..box_height {
+            let from = ((top + line) * width + left) * channels;
+            let to = (((height - box_height) / 2 + line) * width + (width - box_width) / 2) * channels;
+            centered[to..][..box_width * channels].copy_from_slice(&image[from..][..box_width * channels]);
+        }
+    }
+    centered
+}
+
+/// The positions of each segment's keys, in stable order.
+pub fn sorted_segments<K>(
+    keys: &[K],
+    lengths: &[u32],
+    compare: impl Fn(&K, &K) -> Ordering,
+) -> Vec<Vec<u32>> {
+    let mut positions = 0..;
+    let sorted = |&len: &u32| {
+        let mut segment: Vec<u32> = positions.by_ref().take(len as usize).collect();
+        segment.sort_by(|&a, &b| compare(&keys[a as usize], &keys[b as usize]));
+        segment
+    };
+    lengths.iter().map(sorted).collect()
+}
+
+/// The places ⌊(i + ½) len / quota⌋.
+pub fn spread(len: u32, quota: u32) -> impl Iterator<Item = usize> {
+    (0..quota).map(move |i| ((f64::from(i) + 0.5) * f64::from(len) / f64::from(quota)) as usize)
+}

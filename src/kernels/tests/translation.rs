@@ -1,0 +1,187 @@
+//! Every variant of every shader, through each of naga's back ends. This needs no device.
+
+use std::path::Path;
+
+use naga::back::{glsl, hlsl, msl, spv};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{Module, TypeInner};
+
+use crate::gpu::{Kernel, Params, Profile};
+use crate::kernels::radix::passes::{self, Block, Progress};
+use crate::kernels::radix::{sort, top_k};
+use crate::kernels::{center, picks, pivots, score};
+
+const PROFILES: [Profile; 6] = [
+    Profile::Software,
+    Profile::Workgroup,
+    // lavapipe, Intel, NVIDIA and AMD.
+    Profile::Subgroup { narrowest: 8, widest: 8 },
+    Profile::Subgroup { narrowest: 16, widest: 32 },
+    Profile::Subgroup { narrowest: 32, widest: 32 },
+    Profile::Subgroup { narrowest: 32, widest: 64 },
+];
+
+struct Variant {
+    name: String,
+    source: String,
+    profile: Profile,
+    check_params: fn(&Module, &str),
+}
+
+fn variants_of<P: Params>(kernel: &Kernel<P>, profile: Profile) -> Vec<Variant> {
+    let mut all_choices = vec![Vec::new()];
+    for switch in kernel.switches {
+        let extend =
+            |choices: Vec<_>| (0..switch.values.len()).map(move |next| [&choices[..], &[next]].concat());
+        all_choices = all_choices.into_iter().flat_map(extend).collect();
+    }
+    let variant = |choices: Vec<usize>| Variant {
+        name: format!("{} {choices:?} {profile:?}", kernel.name),
+        source: kernel.compose(profile, &choices),
+        profile,
+        check_params: check_layout::<P>,
+    };
+    all_choices.into_iter().map(variant).collect()
+}
+
+fn variants() -> Vec<Variant> {
+    let of_profile = |profile| {
+        [
+            variants_of(&pivots::CLASS_SUMS, profile),
+            variants_of(&pivots::CLASS_PIVOTS, profile),
+            variants_of(&score::SCORE, profile),
+            variants_of(&score::SCORE_MERGE, profile),
+            variants_of(&center::CENTER_BOUNDS, profile),
+            variants_of(&center::CENTER_SHIFT, profile),
+            variants_of(&passes::COUNT, profile),
+            variants_of(&passes::SCAN, profile),
+            variants_of(&passes::SHORT, profile),
+            variants_of(sort::scatter(profile), profile),
+            variants_of(&top_k::NARROW, profile),
+            variants_of(&top_k::COLLECT, profile),
+            variants_of(&picks::GATHER, profile),
+            variants_of(&picks::RANDOM_KEYS, profile),
+            variants_of(&picks::RANKS, profile),
+            variants_of(&picks::SPREAD, profile),
+        ]
+    };
+    PROFILES.into_iter().flat_map(of_profile).flatten().collect()
+}
+
+impl Variant {
+    fn has_subgroups(&self) -> bool {
+        matches!(self.profile, Profile::Subgroup { .. })
+    }
+
+    /// Parses and validates, with no capability that the profile does not ask of the device.
+    fn module(&self) -> (Module, ModuleInfo) {
+        let Self { name, source, .. } = self;
+        let module = naga::front::wgsl::parse_str(source)
+            .unwrap_or_else(|e| panic!("{name}: {}", e.emit_to_string(source)));
+        let capabilities = if self.has_subgroups() { Capabilities::SUBGROUP } else { Capabilities::empty() };
+        let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
+        (module, info.unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(source))))
+    }
+}
+
+fn check_layout<P: Params>(module: &Module, name: &str) {
+    let (_, declared) =
+        module.types.iter().find(|(_, declared)| declared.name.as_deref() == Some(name)).unwrap();
+    let TypeInner::Struct { members, span } = &declared.inner else { panic!("{name} is no struct") };
+    let fields = members.iter().map(|member| {
+        let scalar = match module.types[member.ty].inner {
+            TypeInner::Scalar(naga::Scalar::U32) => "u32",
+            TypeInner::Scalar(naga::Scalar::F32) => "f32",
+            _ => "another type",
+        };
+        (member.name.as_deref().unwrap(), scalar, member.offset as usize)
+    });
+    assert_eq!(fields.collect::<Vec<_>>(), P::FIELDS);
+    assert_eq!(*span as usize, size_of::<P>());
+}
+
+#[test]
+fn every_variant_translates_for_every_back_end() {
+    for variant in variants() {
+        let (name, (module, info)) = (&variant.name, variant.module());
+
+        let options = spv::Options { lang_version: (1, 3), ..Default::default() };
+        spv::write_vec(&module, &info, &options, None).expect(name);
+
+        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+        let (_, translated) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
+        assert!(translated.entry_point_names.iter().all(Result::is_ok), "{name}");
+
+        let shader_model =
+            if variant.has_subgroups() { hlsl::ShaderModel::V6_0 } else { hlsl::ShaderModel::V5_1 };
+        let options = hlsl::Options { shader_model, ..Default::default() };
+        let translated =
+            hlsl::Writer::new(String::new(), &options, &Default::default()).write(&module, &info, None);
+        assert!(translated.expect(name).entry_point_names.iter().all(Result::is_ok), "{name}");
+
+        // wgpu has no subgroups on GL.
+        for version in [glsl::Version::Desktop(430), glsl::Version::new_gles(310)]
+            .into_iter()
+            .filter(|_| !variant.has_subgroups())
+        {
+            let options = glsl::Options { version, ..Default::default() };
+            let stage = glsl::PipelineOptions {
+                shader_stage: naga::ShaderStage::Compute,
+                entry_point: "main".into(),
+                multiview: None,
+            };
+            let mut writer =
+                glsl::Writer::new(String::new(), &module, &info, &options, &stage, Default::default())
+                    .expect(name);
+            writer.write().expect(name);
+        }
+    }
+}
+
+#[test]
+fn rust_structs_have_nagas_layouts() {
+    for variant in variants() {
+        let (module, _) = variant.module();
+        (variant.check_params)(&module, "Params");
+        if variant.name.starts_with("radix") {
+            check_layout::<Block>(&module, "Block");
+            check_layout::<Progress>(&module, "Progress");
+        }
+    }
+}
+
+#[test]
+fn every_variant_fits_wgpus_default_limits() {
+    let limits = wgpu::Limits::default();
+    for variant in variants() {
+        let (module, info) = variant.module();
+        let used = || {
+            module.global_variables.iter().filter(|(handle, _)| !info.get_entry_point(0)[*handle].is_empty())
+        };
+        let shared = used().filter(|(_, variable)| variable.space == naga::AddressSpace::WorkGroup);
+        let bytes: u32 =
+            shared.map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx())).sum();
+        assert!(bytes <= limits.max_compute_workgroup_storage_size, "{}", variant.name);
+        let buffers =
+            used().filter(|(_, variable)| matches!(variable.space, naga::AddressSpace::Storage { .. }));
+        assert!(buffers.count() as u32 <= limits.max_storage_buffers_per_shader_stage, "{}", variant.name);
+        assert!(
+            module.entry_points[0].workgroup_size[0] <= limits.max_compute_workgroup_size_x,
+            "{}",
+            variant.name
+        );
+    }
+}
+
+#[test]
+fn no_shader_file_escapes_these_tests() {
+    fn visit(path: &Path, variants: &[Variant]) {
+        if path.is_dir() {
+            path.read_dir().unwrap().for_each(|entry| visit(&entry.unwrap().path(), variants));
+        } else if path.extension() == Some("wgsl".as_ref()) {
+            let source = std::fs::read_to_string(path).unwrap();
+            assert!(variants.iter().any(|variant| variant.source.contains(&source)), "{}", path.display());
+        }
+    }
+    visit(&Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders"), &variants());
+}
