@@ -19,11 +19,11 @@ fn non_zero_bits(chunk: vec4u) -> u32 {
 
 @compute @workgroup_size(WORKGROUP)
 fn main(invocation: Invocation) {
+    let index = enter(invocation).index;
     let line_values = params.width * params.channels;
     let values = params.height * line_values;
     let piece_values = params.piece * CHUNK_VALUES;
     let pieces = div_ceil(values, piece_values);
-    let index = enter(invocation).index;
     let image = index / pieces;
     if image >= params.images {
         return;

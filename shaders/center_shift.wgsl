@@ -30,11 +30,11 @@ fn straddle(first: vec4u, second: vec4u, offset: u32) -> vec4u {
 
 @compute @workgroup_size(WORKGROUP)
 fn main(invocation: Invocation) {
+    let index = enter(invocation).index;
     let pixel_bytes = params.channels * ELEMENT;
     let bytes = params.height * params.width * pixel_bytes;
     let chunks = div_ceil(bytes, 16u);
     let pieces = div_ceil(chunks, params.piece);
-    let index = enter(invocation).index;
     let image = index / pieces;
     if image >= params.images {
         return;

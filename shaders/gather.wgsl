@@ -4,7 +4,6 @@ struct Params {
     count: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> source: array<u32>;
 @group(0) @binding(2) var<storage> indices: array<u32>;
 @group(0) @binding(3) var<storage, read_write> gathered: array<u32>;

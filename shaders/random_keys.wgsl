@@ -6,7 +6,6 @@ struct Params {
     seed_high: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> indices: array<u32>;
 @group(0) @binding(2) var<storage, read_write> keys: array<u32>;
 

@@ -6,7 +6,6 @@ struct Params {
     count: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> sorted: array<u32>;
 @group(0) @binding(2) var<storage> labels: array<u32>;
 @group(0) @binding(3) var<storage> class_starts: array<u32>;

@@ -1,10 +1,10 @@
 // The inner product ⟨softmax(x), μ⟩ of each row x of a window with its class's pivot μ, in one read.
 //
-// `labels` and `members` list the window's rows grouped by class. SCORE_LANES threads share a tile:
-// SCORE_ROWS neighbours in that list, which use each load of the pivot, over one span of chunks.
-// A row of several spans leaves `partials`, [entry][span], for `score_merge`.
+// SCORE_LANES threads share a tile: one span of chunks of a piece of SCORE_ROWS rows, which all use
+// each load of the pivot. A row of several spans leaves `partials`, [entry][span], for `score_merge`.
 //
-// RAGGED: a row ends within a chunk. BOUNDED: every x is in 0..1, so no maximum need be subtracted.
+// RAGGED: a row ends within a chunk. BOUNDED: the values are pixels, scaled to 0..1, so no maximum
+// need be subtracted.
 
 struct Params {
     first_row: u32,
@@ -22,11 +22,7 @@ struct Params {
     lowest: f32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage> data: array<vec4u>;
-@group(0) @binding(2) var<storage> labels: array<u32>;
-@group(0) @binding(3) var<storage> members: array<u32>;
-@group(0) @binding(4) var<storage> pivots: array<vec4f>;
+@group(0) @binding(4) var<storage> pivots: array<Chunk>;
 @group(0) @binding(5) var<storage, read_write> partials: array<Softmax>;
 @group(0) @binding(6) var<storage, read_write> products: array<f32>;
 
@@ -37,9 +33,13 @@ fn bounded_exp(value: vec4f) -> vec4f {
     if CREW > 1u {
         return exp2(value * (params.unit * 1.442695041));
     }
-    // A CPU has no instruction for it. This is the minimax quintic, within 7e-7 of the true ratio.
-    let x = value * params.unit;
-    return ((((x + 2.607125) * x + 12.469926) * x + 36.667065) * x + 73.44073) * x + 73.43664;
+    // A CPU has no instruction for it. This is the minimax quintic, within 7e-7 of the true ratio,
+    // as the product of its factors: that has the fewest steps, and scales without a multiplication.
+    let white = 1.0 / params.unit;
+    let first = value - 0.73234015 * white;
+    let second = value + 1.1768685 * white;
+    let third = value + 1.7180684 * white;
+    return (first * first + 9.6626203 * white * white) * (second * second + 2.8059761 * white * white) * third;
 }
 
 fn chunk_softmax(chunk: vec4u, pivot: Quads, first_column: u32) -> Softmax {
@@ -73,13 +73,17 @@ fn combine(a: Softmax, b: Softmax) -> Softmax {
     return merge(a, b);
 }
 
-// The tile's lowest label from `least` on.
-fn next_label(tile_labels: array<u32, SCORE_ROWS>, least: u32) -> u32 {
-    var next = 0xffffffffu;
-    for (var r = 0u; r < SCORE_ROWS; r++) {
-        next = select(next, min(next, tile_labels[r]), tile_labels[r] >= least);
+// A CPU waits for each cache miss of the main loop in turn, but overlaps those of a tight one. Returns
+// a zero that the compiler cannot foresee, which keeps the loads alive.
+fn prefetch(rows: array<u32, SCORE_ROWS>, first_chunk: u32, end_chunk: u32) -> f32 {
+    const LINE_CHUNKS = 4u;
+    var seen = 0u;
+    for (var chunk = first_chunk; chunk < end_chunk; chunk += LINE_CHUNKS) {
+        /* unroll */ for (var r = 0u; r < SCORE_ROWS; r++) {
+            seen |= u32(data[rows[r] + chunk].x);
+        }
     }
-    return next;
+    return f32(seen & (params.span >> 16u));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -89,55 +93,43 @@ fn main(invocation: Invocation) {
     let spans = div_ceil(chunks, params.span);
     let lane = thread.index % SCORE_LANES;
     let span = thread.index / SCORE_LANES % spans;
-    let first_entry = thread.index / SCORE_LANES / spans * SCORE_ROWS;
-    let end_chunk = min((span + 1u) * params.span, chunks);
+    let piece = piece_at(thread.index / SCORE_LANES / spans, SCORE_ROWS);
+    let end_chunk = select(0u, min((span + 1u) * params.span, chunks), piece.start < piece.end);
 
-    var tile_labels: array<u32, SCORE_ROWS>;
-    var tile_rows: array<u32, SCORE_ROWS>;
-    var results: array<Softmax, SCORE_ROWS>;
-    for (var r = 0u; r < SCORE_ROWS; r++) {
-        let entry = params.first_row + min(first_entry + r, params.rows - 1u);
-        tile_labels[r] = select(0xffffffffu, labels[entry], first_entry + r < params.rows);
-        tile_rows[r] = members[entry] - params.first_row;
-        results[r] = Softmax(params.lowest, 0.0, 0.0);
+    // A short piece repeats its last row, which keeps branches out of the loop.
+    var rows: array<u32, SCORE_ROWS>;
+    var sums: array<Softmax, SCORE_ROWS>;
+    /* unroll */ for (var r = 0u; r < SCORE_ROWS; r++) {
+        rows[r] = row_of(min(piece.start + r, max(piece.end, 1u) - 1u));
+        sums[r] = Softmax(params.lowest, 0.0, 0.0);
+    }
+    if CREW == 1u {
+        sums[0].total = prefetch(rows, span * params.span, end_chunk);
+    }
+    for (var chunk = span * params.span + lane; chunk < end_chunk; chunk += SCORE_LANES) {
+        let first_quad = (piece.class_index * chunks + chunk) * CHUNK_QUADS;
+        var pivot: Quads;
+        for (var quad = 0u; quad < CHUNK_QUADS; quad++) {
+            pivot[quad] = bitcast<vec4f>(words(pivots[first_quad + quad]));
+        }
+        /* unroll */ for (var r = 0u; r < SCORE_ROWS; r++) {
+            let values = words(data[rows[r] + chunk]);
+            sums[r] = combine(sums[r], chunk_softmax(values, pivot, chunk * CHUNK_VALUES));
+        }
     }
 
-    // The rare tile that straddles classes is read once for each.
-    var label = next_label(tile_labels, params.first_class);
-    while label < params.end_class {
-        var sums: array<Softmax, SCORE_ROWS>;
-        for (var r = 0u; r < SCORE_ROWS; r++) {
-            sums[r] = Softmax(params.lowest, 0.0, 0.0);
-        }
-        for (var chunk = span * params.span + lane; chunk < end_chunk; chunk += SCORE_LANES) {
-            var pivot: Quads;
-            for (var quad = 0u; quad < CHUNK_QUADS; quad++) {
-                pivot[quad] = pivots[((label - params.first_class) * chunks + chunk) * CHUNK_QUADS + quad];
-            }
-            for (var r = 0u; r < SCORE_ROWS; r++) {
-                let values = data[tile_rows[r] * params.stride + chunk];
-                sums[r] = combine(sums[r], chunk_softmax(values, pivot, chunk * CHUNK_VALUES));
-            }
-        }
-        for (var r = 0u; r < SCORE_ROWS; r++) {
-            if tile_labels[r] == label {
-                results[r] = sums[r];
-            }
-        }
-        label = next_label(tile_labels, label + 1u);
-    }
-
-    for (var r = 0u; r < SCORE_ROWS; r++) {
-        var result = results[r];
+    /* unroll */ for (var r = 0u; r < SCORE_ROWS; r++) {
+        var sum = sums[r];
         for (var distance = 1u; distance < SCORE_LANES; distance *= 2u) {
-            let other = team_swap(thread, vec3f(result.peak, result.total, result.weighted), distance);
-            result = combine(result, Softmax(other.x, other.y, other.z));
+            let other = team_swap(thread, vec3f(sum.peak, sum.total, sum.weighted), distance);
+            sum = combine(sum, Softmax(other.x, other.y, other.z));
         }
-        if lane == 0u && tile_labels[r] >= params.first_class && tile_labels[r] < params.end_class {
+        let entry = piece.start + r;
+        if lane == 0u && entry < piece.end {
             if spans == 1u {
-                products[params.first_row + tile_rows[r]] = result.weighted / result.total;
+                products[members[entry]] = sum.weighted / sum.total;
             } else {
-                partials[(first_entry + r) * spans + span] = result;
+                partials[(entry - params.first_row) * spans + span] = sum;
             }
         }
     }

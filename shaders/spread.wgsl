@@ -7,7 +7,6 @@ struct Params {
     segments: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> entries: array<u32>;
 @group(0) @binding(2) var<storage> starts: array<u32>;
 @group(0) @binding(3) var<storage> output_starts: array<u32>;

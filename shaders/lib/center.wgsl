@@ -10,6 +10,5 @@ struct Params {
     piece: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage> data: array<vec4u>;
 

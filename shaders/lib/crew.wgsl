@@ -1,6 +1,8 @@
 // Cooperation across a workgroup, built on either hardware profile's teams. Functions named `crew_`
 // and `team_` must be reached by every thread of the workgroup.
 
+@group(0) @binding(0) var<uniform> params: Params;
+
 const TEAMS = WORKGROUP / TEAM;
 
 fn crew_barrier() {

@@ -6,7 +6,18 @@ struct Invocation {
     @builtin(local_invocation_index) local: u32,
 }
 
+// Not a uniform buffer, because lavapipe compiles a shader anew for each value of a uniform that
+// bounds a loop. One copy at the start also spares the loops their loads.
+@group(0) @binding(0) var<storage> stored_params: Params;
+var<private> params: Params;
+
+// A counter for each thread and digit. As a private array it takes Mesa a second to compile.
+var<workgroup> tallies: array<u32, WORKGROUP * DIGITS>;
+var<private> first_tally: u32;
+
 fn enter(invocation: Invocation) -> Thread {
+    params = stored_params;
+    first_tally = invocation.local * DIGITS;
     return locate(invocation.group_id, invocation.groups, invocation.local);
 }
 
@@ -20,17 +31,15 @@ fn crew_prefix(thread: Thread, value: u32) -> Prefix {
     return Prefix(0u, value);
 }
 
-var<private> tallies: array<u32, DIGITS>;
-
 fn tally_set(digit: u32, value: u32) {
-    tallies[digit] = value;
+    tallies[first_tally + digit] = value;
 }
 
 fn tally_get(digit: u32) -> u32 {
-    return tallies[digit];
+    return tallies[first_tally + digit];
 }
 
 fn tally_increment(digit: u32) {
-    tallies[digit] += 1u;
+    tallies[first_tally + digit] += 1u;
 }
 

@@ -16,8 +16,6 @@ struct Params {
     slices: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: Params;
-
 // A run of keys within one segment.
 struct Block {
     start: u32,

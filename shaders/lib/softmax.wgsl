@@ -17,9 +17,6 @@ fn merge(a: Softmax, b: Softmax) -> Softmax {
     return Softmax(high, a.total * a_scale + b.total * b_scale, a.weighted * a_scale + b.weighted * b_scale);
 }
 
-// Long sums go in groups of this many terms, so that rounding errors do not pile up.
-const MERGE_GROUP = 64u;
-
 fn sum4(v: vec4f) -> f32 {
     return (v.x + v.y) + (v.z + v.w);
 }

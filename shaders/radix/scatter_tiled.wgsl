@@ -37,12 +37,12 @@ fn assign_slots(thread: Thread) {
 // Puts each item in its slot, and returns every WORKGROUP-th item of the result.
 fn exchange(thread: Thread, items: PerKey, slots: PerKey) -> PerKey {
     workgroupBarrier();
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         atomicStore(&sort_memory[slots[i]], items[i]);
     }
     workgroupBarrier();
     var sorted: PerKey;
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         sorted[i] = atomicLoad(&sort_memory[i * WORKGROUP + thread.local]);
     }
     return sorted;
@@ -53,7 +53,7 @@ fn scatter_tile(thread: Thread, start: u32, end: u32) {
     var tile_keys: PerKey;
     var tile_values: PerKey;
     var digits: PerKey;
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         let position = first + i * TEAM;
         tile_keys[i] = keys[min(position, end - 1u)];
         tile_values[i] = value_at(min(position, end - 1u));
@@ -67,19 +67,19 @@ fn scatter_tile(thread: Thread, start: u32, end: u32) {
     }
     workgroupBarrier();
     var slots: PerKey;
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         slots[i] = team_rank(thread, digits[i]);
     }
     workgroupBarrier();
     assign_slots(thread);
     workgroupBarrier();
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         slots[i] += atomicLoad(&sort_memory[team_counter(thread, digits[i])]);
     }
 
     let sorted_keys = exchange(thread, tile_keys, slots);
     let sorted_values = exchange(thread, tile_values, slots);
-    for (var i = 0u; i < SORT_KEYS; i++) {
+    /* unroll */ for (var i = 0u; i < SORT_KEYS; i++) {
         let slot = i * WORKGROUP + thread.local;
         if slot < end - start {
             let destination = displacements[digit_of(sorted_keys[i])] + slot;

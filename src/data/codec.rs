@@ -114,7 +114,7 @@ pub(super) struct Codec {
     /// The element that these bytes already are.
     pub element: Option<Element>,
     pub survey: fn(&[u8]) -> Survey,
-    pub convert: fn(&[u8], Element) -> Vec<u8>,
+    pub convert: fn(&[u8], Element, &mut [u8]),
     #[cfg(feature = "formats")]
     pub to_f64: fn(&[u8]) -> Vec<f64>,
 }
@@ -126,12 +126,12 @@ impl Codec {
             value_bytes: size_of::<T>(),
             element: T::ELEMENT.filter(|_| !SWAPPED || size_of::<T>() == 1),
             survey: |bytes| T::survey(decode::<T, SWAPPED>(bytes)),
-            convert: |bytes, element| {
+            convert: |bytes, element, target| {
                 let values = decode::<T, SWAPPED>(bytes).map(T::to_f64);
                 match element {
-                    Element::U8 => values.map(|value| value as u8).collect(),
-                    Element::U16 => values.flat_map(|value| (value as u16).to_le_bytes()).collect(),
-                    Element::F32 => values.flat_map(|value| (value as f32).to_le_bytes()).collect(),
+                    Element::U8 => encode(values.map(|value| [value as u8]), target),
+                    Element::U16 => encode(values.map(|value| (value as u16).to_le_bytes()), target),
+                    Element::F32 => encode(values.map(|value| (value as f32).to_le_bytes()), target),
                 }
             },
             #[cfg(feature = "formats")]
@@ -143,4 +143,8 @@ impl Codec {
 fn decode<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> impl Iterator<Item = T> + Clone {
     let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>);
     values.map(|value| if SWAPPED { value.swap_bytes() } else { value })
+}
+
+fn encode<const N: usize>(values: impl Iterator<Item = [u8; N]>, target: &mut [u8]) {
+    target.as_chunks_mut().0.iter_mut().zip(values).for_each(|(place, value)| *place = value);
 }

@@ -1,10 +1,11 @@
 //! Samples of one shape, with their labels.
 
 use std::fmt;
-use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::codec::{Codec, Survey};
-use super::store::{Bytes, Store};
+use super::store::Store;
 use super::{Labels, Value};
 use crate::error::ensure;
 use crate::{Element, Error, Monitor, Result, Scale, Shape};
@@ -12,12 +13,15 @@ use crate::{Element, Error, Monitor, Result, Scale, Shape};
 /// The most samples that a data set may hold. A device may allow fewer.
 pub const MAX_SAMPLES: usize = 500_000_000;
 
+/// What one thread reads at a time, which stays in its cache.
+const PIECE_BYTES: usize = 1 << 18;
+
 /// Samples of one shape, with their labels.
 ///
 /// Whole numbers that are never negative are pixels, in whatever type they come: they are divided by
 /// 2ᵇ − 1, for the smallest b that covers them. Other values are used as they are.
 pub struct Dataset {
-    store: Store,
+    store: Box<dyn Store>,
     codec: Codec,
     shape: Shape,
     element: Element,
@@ -36,18 +40,18 @@ impl Dataset {
             samples * shape.values(),
             values.len()
         );
-        let store = Store::Memory(bytemuck::cast_slice(values).to_vec());
+        let store = Box::new(bytemuck::cast_slice::<T, u8>(values).to_vec());
         Self::new(store, Codec::of::<T, false>(), shape, labels, &())
     }
 
     pub(super) fn new(
-        store: Store,
+        store: Box<dyn Store>,
         codec: Codec,
         shape: Shape,
         labels: Labels,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let (element, scale) = survey(&store, codec, shape, labels.classes().len(), monitor)?.storage();
+        let (element, scale) = survey(&*store, codec, shape, labels.classes().len(), monitor)?.storage();
         Ok(Self { store, codec, shape, element, scale, labels })
     }
 
@@ -84,14 +88,28 @@ impl Dataset {
         &self.labels
     }
 
-    /// These samples as packed [`element`](Self::element)s.
-    pub(crate) fn rows(&self, rows: Range<usize>) -> Result<Bytes<'_>> {
-        let row_bytes = self.shape.values() * self.codec.value_bytes;
-        let stored = self.store.read(rows.start * row_bytes..rows.end * row_bytes)?;
-        if self.codec.element == Some(self.element) {
-            return Ok(stored);
-        }
-        Ok(Bytes::Memory((self.codec.convert)(&stored, self.element).into()))
+    /// Fills `target` with the samples from `first` on, as [`element`](Self::element)s, one every
+    /// `stride` bytes. All cores take part.
+    pub(crate) fn read(&self, first: usize, target: &mut [u8], stride: usize) -> Result<()> {
+        let stored_bytes = self.shape.values() * self.codec.value_bytes;
+        let row_bytes = self.shape.values() * self.element.bytes();
+        let is_native = self.codec.element == Some(self.element);
+        let piece_rows = PIECE_BYTES.div_ceil(stored_bytes);
+        target.par_chunks_mut(piece_rows * stride).enumerate().try_for_each(|(piece, target)| {
+            let start = (first + piece * piece_rows) * stored_bytes;
+            if is_native && stride == row_bytes {
+                return self.store.read(start, target);
+            }
+            let stored = self.store.to_vec(start, target.len() / stride * stored_bytes)?;
+            for (row, padded) in stored.chunks_exact(stored_bytes).zip(target.chunks_exact_mut(stride)) {
+                if is_native {
+                    padded[..row_bytes].copy_from_slice(row);
+                } else {
+                    (self.codec.convert)(row, self.element, padded);
+                }
+            }
+            Ok(())
+        })
     }
 }
 
@@ -110,19 +128,18 @@ pub(super) fn check_size(samples: usize, shape: Shape) -> Result<()> {
 }
 
 fn survey(
-    store: &Store,
+    store: &dyn Store,
     codec: Codec,
     shape: Shape,
     samples: usize,
     monitor: &dyn Monitor,
 ) -> Result<Survey> {
-    const PIECE_BYTES: usize = 2 << 20;
     let row_bytes = shape.values() * codec.value_bytes;
     let piece_rows = PIECE_BYTES.div_ceil(row_bytes);
     let mut survey = Survey::EMPTY;
     for first in (0..samples).step_by(piece_rows) {
         monitor.checkpoint("checking", first, samples)?;
-        let piece = store.read(first * row_bytes..samples.min(first + piece_rows) * row_bytes)?;
+        let piece = store.to_vec(first * row_bytes, piece_rows.min(samples - first) * row_bytes)?;
         survey = survey.merge((codec.survey)(&piece));
         if !survey.fits_f32() {
             let sound = piece.chunks(row_bytes).take_while(|row| (codec.survey)(row).fits_f32()).count();

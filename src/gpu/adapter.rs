@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use wgpu::{Adapter, Backend, Backends, DeviceType};
+use wgpu::{Adapter, Backends, DeviceType};
 
 use crate::{Error, Result};
 
@@ -66,12 +66,12 @@ impl fmt::Display for DeviceInfo {
 ///
 /// Having none is an error, whose message names the driver to install.
 pub fn devices() -> Result<Vec<DeviceInfo>> {
-    Ok(all_adapters()?.iter().map(describe).collect())
+    Ok(adapters(true)?.iter().map(describe).collect())
 }
 
 /// The adapter with the given index or part of a name, or else the best.
 pub(crate) fn choose(wanted: Option<&str>) -> Result<Adapter> {
-    let mut adapters = all_adapters()?;
+    let mut adapters = adapters(wanted.is_some())?;
     let infos: Vec<_> = adapters.iter().map(describe).collect();
     Ok(adapters.swap_remove(wanted.map_or(Ok(0), |wanted| position(&infos, wanted))?))
 }
@@ -89,19 +89,25 @@ fn position(devices: &[DeviceInfo], wanted: &str) -> Result<usize> {
     })
 }
 
-fn all_adapters() -> Result<Vec<Adapter>> {
+/// The adapters, best first. Unless `all` are needed, GL is not started where it could not come first.
+fn adapters(all: bool) -> Result<Vec<Adapter>> {
+    let allowed = Backends::from_env().unwrap_or(Backends::all());
+    let mut adapters = adapters_on(allowed - Backends::GL);
+    if all || adapters.iter().all(|adapter| describe(adapter).kind > DeviceKind::Integrated) {
+        adapters.extend(adapters_on(allowed & Backends::GL));
+    }
+    adapters.sort_by_key(|adapter| describe(adapter).kind);
+    if adapters.is_empty() { Err(Error::NoAdapter(remedy(allowed))) } else { Ok(adapters) }
+}
+
+fn adapters_on(backends: Backends) -> Vec<Adapter> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let backends = descriptor.backends;
-    let instance = wgpu::Instance::new(descriptor);
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor });
     let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
     adapters.retain(|adapter| {
         adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
     });
-    adapters.sort_by_key(|adapter| (describe(adapter).kind, adapter.get_info().backend == Backend::Gl));
-    if adapters.is_empty() {
-        return Err(Error::NoAdapter(remedy(backends)));
-    }
-    Ok(adapters)
+    adapters
 }
 
 fn describe(adapter: &Adapter) -> DeviceInfo {

@@ -35,7 +35,7 @@ impl Gpu {
         let mut features = Features::SUBGROUP;
         if DeviceInfo::from(&adapter.get_info()).kind == DeviceKind::Software {
             // Its memory is the host's, so a staging copy would be pure loss.
-            features |= Features::MAPPABLE_PRIMARY_BUFFERS;
+            features |= Features::MAPPABLE_PRIMARY_BUFFERS | Features::SHADER_INT64;
         }
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             label: Some("gpu-entsel"),
@@ -132,6 +132,17 @@ impl Gpu {
         self.checked(|| self.device.poll(until))?.map(drop).map_err(device_error)
     }
 
+    /// Runs `work` while another thread runs `prepare`, which compiles kernels that `work` needs later.
+    pub(crate) fn preparing<T>(&self, prepare: impl FnOnce() + Send, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            // GL's context lock panics a thread that has waited too long for another.
+            if self.device.adapter_info().backend != wgpu::Backend::Gl {
+                scope.spawn(prepare);
+            }
+            work()
+        })
+    }
+
     pub(super) fn limits(&self) -> &wgpu::Limits {
         &self.limits
     }
@@ -141,11 +152,13 @@ impl Gpu {
         variant: Variant,
         compile: impl FnOnce() -> Result<wgpu::ComputePipeline>,
     ) -> Result<wgpu::ComputePipeline> {
-        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pipeline) = pipelines.get(&variant) {
+        // The lock is not held while compiling, so that threads can compile side by side.
+        let pipelines = || self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = pipelines().get(&variant) {
             return Ok(pipeline.clone());
         }
-        Ok(pipelines.entry(variant).or_insert(compile()?).clone())
+        let compiled = compile()?;
+        Ok(pipelines().entry(variant).or_insert(compiled).clone())
     }
 
     /// Calls wgpu, and turns the errors that it would otherwise panic on into a `Result`.

@@ -16,7 +16,7 @@ thread_local! {
 /// A buffer with `size` bytes between its guards, and the offset of those bytes.
 pub(super) fn allocate(gpu: &Gpu, size: u64, usage: wgpu::BufferUsages) -> Result<(wgpu::Buffer, u64)> {
     let raw = gpu.allocate(size + 2 * GUARD_BYTES, usage)?;
-    gpu.fill(&Buffer::<u8>::wrap(&raw, 0, raw.size() as usize)?, |mut bytes| bytes.fill(POISON))?;
+    gpu.write(&Buffer::wrap(&raw, 0, raw.size() as usize)?, &vec![POISON; raw.size() as usize])?;
     if !usage.contains(wgpu::BufferUsages::UNIFORM) {
         GUARDED.with_borrow_mut(|guarded| guarded.push(raw.clone()));
     }

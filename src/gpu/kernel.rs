@@ -65,14 +65,14 @@ impl<P: Params> Kernel<P> {
     /// The whole WGSL of one variant. `choices` holds an index into each switch's values.
     pub fn compose(&self, profile: Profile, choices: &[usize]) -> String {
         assert_eq!(choices.len(), self.switches.len(), "`{}` needs a choice for each switch", self.name);
-        let mut source = profile.prelude();
+        let mut source = String::new();
         for (switch, &choice) in self.switches.iter().zip(choices) {
             source += &format!("const {} = {};\n", switch.name, switch.values[choice]);
         }
-        source + self.source
+        source + &profile.specialize(self.source)
     }
 
-    pub(super) fn pipeline(&self, gpu: &Gpu, choices: &[usize]) -> Result<wgpu::ComputePipeline> {
+    pub fn pipeline(&self, gpu: &Gpu, choices: &[usize]) -> Result<wgpu::ComputePipeline> {
         gpu.pipeline((self.name, gpu.profile(), choices.to_vec()), || {
             gpu.checked(|| compile(gpu.device(), self.name, self.compose(gpu.profile(), choices)))
         })

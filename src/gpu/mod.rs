@@ -12,6 +12,7 @@ mod kernel;
 mod profile;
 mod recording;
 mod transfer;
+mod unroll;
 mod windows;
 
 pub use adapter::{DeviceInfo, DeviceKind, devices};

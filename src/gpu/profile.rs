@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::unroll::unroll;
 use super::wgsl;
 
 /// How kernels are tiled. Every profile gives the same results, up to the rounding of float sums.
@@ -17,7 +18,10 @@ pub enum Profile {
     /// For any GPU: threads exchange values through workgroup memory.
     Workgroup,
     /// For software adapters, where barriers are dear: each thread works alone on a large tile.
-    Software,
+    Software {
+        /// Whether rows are loaded as 64-bit words, which takes `SHADER_INT64`.
+        wide_loads: bool,
+    },
 }
 
 /// The constants of a profile. Shaders see each under its name in capitals.
@@ -58,7 +62,8 @@ impl Profile {
         let mut profiles = Vec::from_iter(subgroups_fit.then_some(subgroup));
         profiles.push(Self::Workgroup);
         let software_rank = if info.device_type == wgpu::DeviceType::Cpu { 0 } else { profiles.len() };
-        profiles.insert(software_rank, Self::Software);
+        let wide_loads = device.features().contains(wgpu::Features::SHADER_INT64);
+        profiles.insert(software_rank, Self::Software { wide_loads });
         profiles
     }
 
@@ -76,8 +81,8 @@ impl Profile {
         match self {
             Self::Subgroup { narrowest, .. } => hardware(narrowest.min(32)),
             Self::Workgroup => hardware(16),
-            Self::Software => Tiles {
-                workgroup: 32,
+            Self::Software { .. } => Tiles {
+                workgroup: 16,
                 team: 1,
                 crew: 1,
                 score_lanes: 1,
@@ -89,8 +94,8 @@ impl Profile {
         }
     }
 
-    /// The WGSL that every kernel starts with: the constants, and this profile's way to cooperate.
-    pub(super) fn prelude(self) -> String {
+    /// A kernel's WGSL made whole: this profile's constants, its way to cooperate, and unrolled tiles.
+    pub(super) fn specialize(self, kernel: &str) -> String {
         let Tiles { workgroup, team, crew, score_lanes, score_rows, sum_rows, sum_chunks, sort_keys } =
             self.tiles();
         let mut constants = vec![
@@ -109,11 +114,15 @@ impl Profile {
                 wgsl!("lib/thread", "lib/crew", "lib/profile_subgroup")
             }
             Self::Workgroup => wgsl!("lib/thread", "lib/crew", "lib/profile_workgroup"),
-            Self::Software => wgsl!("lib/thread", "lib/profile_software"),
+            Self::Software { .. } => wgsl!("lib/thread", "lib/profile_software"),
         };
-        let constants: String =
+        let chunk = match self {
+            Self::Software { wide_loads: true } => wgsl!("lib/chunk_wide"),
+            _ => wgsl!("lib/chunk_words"),
+        };
+        let header: String =
             constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
-        constants + cooperation
+        header + cooperation + chunk + &unroll(kernel, &constants)
     }
 }
 
@@ -122,7 +131,7 @@ impl fmt::Display for Profile {
         f.write_str(match self {
             Self::Subgroup { .. } => "subgroup",
             Self::Workgroup => "workgroup",
-            Self::Software => "software",
+            Self::Software { .. } => "software",
         })
     }
 }

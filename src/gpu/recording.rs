@@ -98,9 +98,9 @@ pub(crate) struct Dispatch<'a, P> {
 }
 
 impl<P: Params> Dispatch<'_, P> {
-    /// Sets the kernel's next switch.
-    pub fn choose(mut self, value: impl Into<usize>) -> Self {
-        self.choices.push(value.into());
+    /// Sets the kernel's switches, each by an index into its values.
+    pub fn choose(mut self, choices: impl Into<Vec<usize>>) -> Self {
+        self.choices = choices.into();
         self
     }
 
@@ -138,9 +138,7 @@ impl<P: Params> Dispatch<'_, P> {
         let pipeline = self.kernel.pipeline(gpu, &self.choices)?;
 
         let params = gpu.buffer_with::<u8>(size_of::<P>().next_multiple_of(16), BufferUsages::UNIFORM)?;
-        gpu.fill(&params, |bytes| {
-            bytes.into_slice(..size_of::<P>()).copy_from_slice(bytemuck::bytes_of(&self.params));
-        })?;
+        gpu.write(&params.first(size_of::<P>())?, bytemuck::bytes_of(&self.params))?;
         let buffers = || self.inputs.iter().chain(&self.outputs);
         let entries = (0..)
             .zip(std::iter::once(&params).chain(buffers()))

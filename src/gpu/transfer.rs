@@ -13,9 +13,14 @@ impl Gpu {
     /// Copies `data` into a new buffer.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(data.len())?;
-        let bytes = bytemuck::cast_slice(data);
-        self.fill(&buffer, |target| target.into_slice(..bytes.len()).copy_from_slice(bytes))?;
-        Ok(buffer)
+        self.write(&buffer, data).map(|()| buffer)
+    }
+
+    pub(super) fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<()> {
+        self.fill(buffer, |target| {
+            target.copy_from_slice(bytemuck::cast_slice(data));
+            Ok(())
+        })
     }
 
     /// Waits for the work submitted so far, and copies the buffer to the host.
@@ -35,21 +40,32 @@ impl Gpu {
     }
 
     /// Lets `write` fill one of our own buffers, directly if it is mappable and else through staging
-    /// memory. The bytes arrive before the next submission.
-    pub(super) fn fill<T: Pod>(&self, buffer: &Buffer<T>, write: impl FnOnce(WriteOnly<[u8]>)) -> Result<()> {
+    /// memory. The bytes arrive before the next submission. `write` must not read them.
+    pub(super) fn fill<T: Pod>(
+        &self,
+        buffer: &Buffer<T>,
+        write: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
         let Some(size) = wgpu::BufferSize::new(buffer.bytes().next_multiple_of(COPY_BUFFER_ALIGNMENT)) else {
             return Ok(());
+        };
+        let write = |mut mapped: WriteOnly<[u8]>| {
+            // SAFETY: `mapped` is the only reference to this driver memory. It may be slow to read, but
+            // `write` only writes. A plain slice lets a file be read straight into it.
+            let bytes = unsafe { mapped.as_raw_ptr().as_mut() };
+            write(&mut bytes[..buffer.bytes() as usize])
         };
         let (raw, offset) = (buffer.raw(), buffer.offset());
         if raw.usage().contains(BufferUsages::MAP_WRITE) {
             self.map(raw, MapMode::Write)?;
-            write(raw.get_mapped_range_mut(offset..offset + size.get()).map_err(device_error)?.slice(..));
-            return self.checked(|| raw.unmap());
+            let written =
+                write(raw.get_mapped_range_mut(offset..offset + size.get()).map_err(device_error)?.slice(..));
+            return self.checked(|| raw.unmap()).and(written);
         }
         self.checked(|| {
             self.queue().write_buffer_with(raw, offset, size).map(|mut staging| write(staging.slice(..)))
         })?
-        .ok_or_else(|| device_error("it has no staging memory left"))
+        .ok_or_else(|| device_error("it has no staging memory left"))?
     }
 
     fn map(&self, buffer: &wgpu::Buffer, mode: MapMode) -> Result<()> {

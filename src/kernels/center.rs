@@ -50,13 +50,13 @@ pub fn center(
     };
     recording
         .dispatch(&CENTER_BOUNDS, params(bounds_piece))
-        .choose(format.element as usize)
+        .choose([format.element as usize])
         .read(&data)
         .write(&bounds)
         .threads(images * format.chunks().div_ceil(bounds_piece))?;
     recording
         .dispatch(&CENTER_SHIFT, params(shift_piece))
-        .choose(format.element as usize)
+        .choose([format.element as usize])
         .read(&data)
         .read(&bounds)
         .write(&centered)

@@ -20,6 +20,7 @@ pub use groups::ClassGroups;
 pub(crate) use picks::{gather, random_keys, ranks, spread};
 pub use pivots::Pivots;
 pub use radix::{Key, Order, Pairs, Segmented, sort, top_k};
+pub(crate) use score::compile_score;
 pub use score::score;
 pub use window::{RowFormat, Window};
 

@@ -15,7 +15,7 @@ params! {
         chunks: u32,
         first_class: u32,
         end_class: u32,
-        run: u32,
+        piece_rows: u32,
         to_fixed: f32,
     }
 }
@@ -25,18 +25,29 @@ params! {
         first_class: u32,
         classes: u32,
         width: u32,
+        span: u32,
         unit: f32,
         lowest: f32,
     }
 }
 
+params! {
+    pub(super) struct MergeParams {
+        first_row: u32,
+        rows: u32,
+        spans: u32,
+    }
+}
+
 pub(super) const CLASS_SUMS: Kernel<SumParams> =
-    Kernel::new("class_sums", wgsl!("lib/element", "lib/sums", "class_sums"), &[ELEMENT]);
+    Kernel::new("class_sums", wgsl!("lib/element", "lib/sums", "lib/pieces", "class_sums"), &[ELEMENT]);
 pub(super) const CLASS_PIVOTS: Kernel<PivotParams> =
     Kernel::new("class_pivots", wgsl!("lib/element", "lib/sums", "lib/softmax", "class_pivots"), &[ELEMENT]);
+pub(super) const LOG_PARTITIONS: Kernel<MergeParams> =
+    Kernel::new("log_partitions", wgsl!("lib/softmax", "lib/spans", "log_partitions"), &[]);
 
 /// Rows that one thread sums: the most that `class_sums.wgsl` has room for.
-const RUN: usize = 256;
+const PIECE_ROWS: usize = 256;
 
 /// The pivot of each class. [`clear`](Self::clear) it, [`add`](Self::add) every window, then
 /// [`finish`](Self::finish) it.
@@ -55,6 +66,13 @@ pub(super) struct ClassBlock {
     pub classes: Range<u32>,
     pub pivots: Buffer<f32>,
     sums: Buffer<u64>,
+}
+
+impl ClassBlock {
+    /// How many pieces `lib/pieces.wgsl` cuts a window into.
+    pub fn pieces(&self, rows: usize, piece_rows: usize) -> usize {
+        if rows == 0 { 0 } else { rows.div_ceil(piece_rows) + self.classes.len() }
+    }
 }
 
 impl Pivots {
@@ -94,7 +112,7 @@ impl Pivots {
         let data = window.checked_data(self.format)?;
         groups.check(window)?;
         let (rows, chunks) = (window.rows.len(), self.format.chunks());
-        let threads_per_run = chunks.div_ceil(recording.gpu().profile().tiles().sum_chunks as usize);
+        let threads_per_piece = chunks.div_ceil(recording.gpu().profile().tiles().sum_chunks as usize);
         for block in &self.blocks {
             let params = SumParams {
                 first_row: window.rows.start as u32,
@@ -103,41 +121,55 @@ impl Pivots {
                 chunks: chunks as u32,
                 first_class: block.classes.start,
                 end_class: block.classes.end,
-                run: RUN as u32,
+                piece_rows: PIECE_ROWS as u32,
                 to_fixed: self.steps_per_unit() as f32,
             };
             recording
                 .dispatch(&CLASS_SUMS, params)
-                .choose(self.format.element as usize)
+                .choose([self.format.element as usize])
                 .read(&data)
                 .read(&groups.labels)
                 .read(&groups.members)
                 .write(&block.sums)
                 .moving(rows * (self.format.stride() + 4) / self.blocks.len() + block.sums.bytes() as usize)
-                .threads(rows.div_ceil(RUN) * threads_per_run)?;
+                .threads(block.pieces(rows, PIECE_ROWS) * threads_per_piece)?;
         }
         Ok(())
     }
 
     /// Records the division of the sums by the class counts.
     pub fn finish(&self, recording: &mut Recording) -> Result<()> {
-        let workgroup = recording.gpu().profile().tiles().workgroup as usize;
+        // Short spans keep many threads busy. One thread merges them, so there must not be too many.
+        let quads = self.format.chunks() * self.format.chunk_values() / 4;
+        let span = quads.div_ceil(1 << 14).max(8);
+        let spans = quads.div_ceil(span);
         for block in &self.blocks {
+            let (first_class, classes) = (block.classes.start, block.classes.len());
+            let partials = recording.gpu().buffer::<[f32; 3]>(classes * spans)?;
             let params = PivotParams {
-                first_class: block.classes.start,
-                classes: block.classes.len() as u32,
+                first_class,
+                classes: classes as u32,
                 width: self.format.shape.values() as u32,
+                span: span as u32,
                 unit: (1.0 / (self.steps_per_unit() * self.scale.divisor)) as f32,
                 lowest: -self.scale.reach() as f32,
             };
             recording
                 .dispatch(&CLASS_PIVOTS, params)
-                .choose(self.format.element as usize)
+                .choose([self.format.element as usize])
                 .read(&block.sums)
                 .read(&self.class_counts)
                 .write(&block.pivots)
+                .write(&partials)
+                .threads(partials.len())?;
+            recording
+                .dispatch(
+                    &LOG_PARTITIONS,
+                    MergeParams { first_row: first_class, rows: classes as u32, spans: spans as u32 },
+                )
+                .read(&partials)
                 .write(&self.log_partitions)
-                .threads(block.classes.len() * workgroup)?;
+                .threads(classes)?;
         }
         Ok(())
     }

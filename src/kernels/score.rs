@@ -1,9 +1,10 @@
 //! The fused softmax cross-entropy score.
 
+use super::pivots::MergeParams;
 use super::window::ELEMENT;
-use super::{ClassGroups, Pivots, Window};
-use crate::gpu::{Buffer, Kernel, Recording, Switch, params, wgsl};
-use crate::{Element, Result};
+use super::{ClassGroups, Pivots, RowFormat, Window};
+use crate::gpu::{Buffer, Gpu, Kernel, Recording, Switch, params, wgsl};
+use crate::{Element, Result, Scale};
 
 params! {
     pub(super) struct ScoreParams {
@@ -19,21 +20,13 @@ params! {
     }
 }
 
-params! {
-    pub(super) struct MergeParams {
-        first_row: u32,
-        rows: u32,
-        spans: u32,
-    }
-}
-
 pub(super) const SCORE: Kernel<ScoreParams> = Kernel::new(
     "score",
-    wgsl!("lib/element", "lib/softmax", "score"),
+    wgsl!("lib/element", "lib/softmax", "lib/pieces", "score"),
     &[ELEMENT, Switch::flag("RAGGED"), Switch::flag("BOUNDED")],
 );
 pub(super) const SCORE_MERGE: Kernel<MergeParams> =
-    Kernel::new("score_merge", wgsl!("lib/softmax", "score_merge"), &[]);
+    Kernel::new("score_merge", wgsl!("lib/softmax", "lib/spans", "score_merge"), &[]);
 
 /// The most chunks of a row that one tile covers. This bounds a thread's loops and its rounding error.
 const SPAN: usize = 256;
@@ -74,9 +67,7 @@ pub fn score(
         let row_bytes = format.stride() + 8 + if spans > 1 { 12 * spans } else { 4 };
         recording
             .dispatch(&SCORE, params)
-            .choose(format.element as usize)
-            .choose(format.bytes() != format.stride())
-            .choose(format.element != Element::F32 && scale.reach() <= 1.0)
+            .choose(variant(format, scale))
             .read(&data)
             .read(&groups.labels)
             .read(&groups.members)
@@ -84,7 +75,7 @@ pub fn score(
             .write(&partials)
             .write(&products)
             .moving(rows * row_bytes / pivots.blocks.len() + block.pivots.bytes() as usize)
-            .threads(rows.div_ceil(tiles.score_rows as usize) * spans * tiles.score_lanes as usize)?;
+            .threads(block.pieces(rows, tiles.score_rows as usize) * spans * tiles.score_lanes as usize)?;
     }
     if spans > 1 {
         recording
@@ -96,4 +87,15 @@ pub fn score(
             .threads(rows)?;
     }
     Ok(())
+}
+
+/// Compiles the kernel ahead of its use. Any error will come again then.
+pub(crate) fn compile_score(gpu: &Gpu, format: RowFormat, scale: Scale) {
+    let _ = SCORE.pipeline(gpu, &variant(format, scale));
+}
+
+fn variant(format: RowFormat, scale: Scale) -> [usize; 3] {
+    let ragged = format.bytes() != format.stride();
+    let bounded = format.element != Element::F32 && (1..=16).any(|bits| scale == Scale::pixels(bits));
+    [format.element as usize, ragged.into(), bounded.into()]
 }

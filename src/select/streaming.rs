@@ -7,7 +7,7 @@ use super::{DeviceSelection, Options, Samples};
 use crate::data::{Dataset, Labels};
 use crate::error::ensure;
 use crate::gpu::{Gpu, Recording, Windows};
-use crate::kernels::{RowFormat, Window};
+use crate::kernels::{self, RowFormat, Window};
 use crate::{Monitor, Result};
 
 /// The result of [`select`].
@@ -55,11 +55,11 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
         Samples { format, scale: dataset.scale(), labels: &labels, class_counts: dataset.labels().counts() };
 
     let stride = format.stride();
-    let mut windows = Windows::new(gpu, count, format.bytes(), stride)?;
+    let mut windows = Windows::new(gpu, count, stride)?;
     let window_rows: Vec<_> = windows.ranges().iter().map(|rows| rows.len() as u32).collect();
     let mut pass = |name, stage: &dyn Fn(&mut Recording, &Window) -> Result<()>| {
         windows.pass(
-            |rows| dataset.rows(rows),
+            |first, target| dataset.read(first, target, stride),
             |recording, data, rows| {
                 monitor.checkpoint(name, rows.start, count)?;
                 stage(recording, &Window { data: data.clone(), stride, rows })
@@ -67,8 +67,15 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
         )
     };
 
-    let stages = submit(gpu, |recording| Stages::start(recording, samples, &window_rows, options))?;
-    pass("averaging", &|recording, window| stages.sum(recording, window))?;
+    // The score is the slowest kernel to compile, and a core is idle while the others are.
+    let stages = gpu.preparing(
+        || kernels::compile_score(gpu, format, samples.scale),
+        || -> Result<_> {
+            let stages = submit(gpu, |recording| Stages::start(recording, samples, &window_rows, options))?;
+            pass("averaging", &|recording, window| stages.sum(recording, window))?;
+            Ok(stages)
+        },
+    )?;
     submit(gpu, |recording| stages.finish_pivots(recording))?;
     pass("scoring", &|recording, window| stages.score(recording, window))?;
     let chosen = submit(gpu, |recording| stages.choose(recording))?;

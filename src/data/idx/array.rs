@@ -9,7 +9,7 @@ use tempfile::SpooledData;
 
 use crate::data::codec::Codec;
 use crate::data::dataset::check_size;
-use crate::data::store::Store;
+use crate::data::store::{FileStore, Store};
 use crate::{Error, Monitor, Result, Shape};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -21,7 +21,7 @@ const GET_AGAIN: &str = "download or write it again";
 pub(super) struct Array {
     pub path: PathBuf,
     pub header: Header,
-    pub store: Store,
+    pub store: Box<dyn Store>,
 }
 
 pub(super) struct Header {
@@ -44,7 +44,7 @@ impl Array {
         let offset = 4 + 4 * header.dimensions as u64;
         header.check_body(metadata.len().saturating_sub(offset), path)?;
         header.check_limits(path)?;
-        let store = Store::File { file: reader.into_inner(), offset, path: path.to_owned() };
+        let store = Box::new(FileStore { file: reader.into_inner(), offset, path: path.to_owned() });
         Ok(Self { path: path.to_owned(), header, store })
     }
 
@@ -75,9 +75,9 @@ impl Array {
             bytes += len as u64;
         }
         header.check_body(bytes, path)?;
-        let store = match spool.into_inner() {
-            SpooledData::InMemory(cursor) => Store::Memory(cursor.into_inner()),
-            SpooledData::OnDisk(file) => Store::File { file, offset: 0, path: path.to_owned() },
+        let store: Box<dyn Store> = match spool.into_inner() {
+            SpooledData::InMemory(cursor) => Box::new(cursor.into_inner()),
+            SpooledData::OnDisk(file) => Box::new(FileStore { file, offset: 0, path: path.to_owned() }),
         };
         Ok(Self { path: path.to_owned(), header, store })
     }

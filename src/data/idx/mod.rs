@@ -61,6 +61,6 @@ fn read_labels(array: &Array) -> Result<Labels> {
             format!("sample {sample} has the label {label}; classes must be whole numbers"),
         )),
     };
-    let values = (header.codec.to_f64)(&store.read(0..header.samples * header.codec.value_bytes)?);
+    let values = (header.codec.to_f64)(&store.to_vec(0, header.samples * header.codec.value_bytes)?);
     Ok(Labels::from_numbers(&values.into_iter().enumerate().map(whole).collect::<Result<Vec<_>>>()?))
 }

@@ -11,7 +11,7 @@ const SCATTER_TILED: Kernel<RadixParams> =
     Kernel::new("radix_scatter", wgsl!("lib/radix", "lib/pairs", "lib/scatter", "radix/scatter_tiled"), &[]);
 
 pub(in crate::kernels) fn scatter(profile: Profile) -> &'static Kernel<RadixParams> {
-    if profile == Profile::Software { &SCATTER_SERIAL } else { &SCATTER_TILED }
+    if profile.tiles().crew == 1 { &SCATTER_SERIAL } else { &SCATTER_TILED }
 }
 
 /// Records a stable sort of each segment into the same place in `sorted`.

@@ -30,14 +30,18 @@ pub fn devices() -> MutexGuard<'static, Devices> {
             ..Limits::default()
         };
         let owned = Gpu::open(None).unwrap();
-        Mutex::new(Devices { owned, standard: borrowed(Limits::default()), cramped: borrowed(cramped) })
+        Mutex::new(Devices {
+            owned,
+            standard: borrowed(Limits::default(), Features::SUBGROUP | Features::SHADER_INT64),
+            cramped: borrowed(cramped, Features::SUBGROUP),
+        })
     });
     DEVICES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn borrowed(required_limits: Limits) -> Gpu {
+fn borrowed(required_limits: Limits, wanted: Features) -> Gpu {
     let adapter = choose_adapter(None).unwrap();
-    let required_features = adapter.features() & Features::SUBGROUP;
+    let required_features = adapter.features() & wanted;
     let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
     let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
     Gpu::borrow(&device, &queue)

@@ -194,7 +194,7 @@ fn low_limits_need_many_windows_and_blocks_of_classes() {
     for element in ELEMENTS {
         check_random(&devices().cramped, element, 1001, &labels);
     }
-    // One workgroup for each class is more than a dimension of this device's grid holds.
+    // These need more workgroups than one dimension of this device's grid holds.
     check_random(&devices().cramped, Element::U8, 3, &random_labels(&mut Rng::with_seed(0), 8000, 251));
 }
 
