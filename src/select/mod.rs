@@ -15,7 +15,7 @@
 //!
 //! let selection = select(&Gpu::open(None)?, &dataset, &options, &())?;
 //! assert_eq!(selection.indices, [1, 2]);
-//! # gpu_entsel::Result::Ok(())
+//! # Ok::<(), gpu_entsel::Error>(())
 //! ```
 
 mod keep;

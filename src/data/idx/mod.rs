@@ -50,7 +50,7 @@ fn read_labels(array: &Array) -> Result<Labels> {
     if header.shape.values() != 1 {
         let problem = format!(
             "it holds {} values for each sample, not one label; name the labels with --labels",
-            header.shape
+            header.shape.values()
         );
         return Err(Error::file(path, problem));
     }

@@ -31,7 +31,7 @@ pub(in crate::kernels) fn scatter(profile: Profile) -> &'static Kernel<RadixPara
 ///
 /// assert_eq!(gpu.download(&sorted.keys)?, [-1, 2, 3, 4, 9, 9]);
 /// assert_eq!(gpu.download(&sorted.values)?, [1, 2, 0, 5, 3, 4]);
-/// # gpu_entsel::Result::Ok(())
+/// # Ok::<(), gpu_entsel::Error>(())
 /// ```
 pub fn sort<K: Key>(recording: &mut Recording, input: Segmented<K>, sorted: &Pairs<K>) -> Result<()> {
     sort_low_bits(recording, input, u32::BITS, sorted)

@@ -30,7 +30,7 @@ pub(in crate::kernels) const COLLECT: Kernel<RadixParams> =
 /// gpu.run(&recording)?;
 ///
 /// assert_eq!(gpu.download(&top.values)?, [1, 3]);
-/// # gpu_entsel::Result::Ok(())
+/// # Ok::<(), gpu_entsel::Error>(())
 /// ```
 pub fn top_k<K: Key>(
     recording: &mut Recording,

@@ -1,0 +1,89 @@
+//! Fashion-MNIST as Debian ships it, against float64 results from NumPy.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gpu_entsel::data::{Dataset, Source};
+use gpu_entsel::gpu::Gpu;
+use gpu_entsel::select::{Keep, Method, Options, select};
+
+const FASHION_MNIST: &str = "/usr/share/datasets/fashion-mnist";
+
+#[derive(serde::Deserialize)]
+struct Expected {
+    label: usize,
+    centmax_score: f64,
+    #[serde(rename = "centmax_keep_0.3")]
+    kept: u8,
+}
+
+fn expected() -> Vec<Expected> {
+    let folder = std::env::var_os("GPU_ENTSEL_REFERENCE").map_or("../shared".into(), PathBuf::from);
+    let file = folder.join("expected/fashion-mnist-t10k.csv");
+    let mut reader = csv::Reader::from_path(file).expect("GPU_ENTSEL_REFERENCE names the reference folder");
+    reader.deserialize().map(Result::unwrap).collect()
+}
+
+fn test_split() -> Dataset {
+    Source { path: Some(FASHION_MNIST.into()), split: Some("test".into()), ..Source::default() }
+        .open(&())
+        .unwrap()
+}
+
+#[test]
+fn the_test_split_matches_numpy_in_every_profile() {
+    let (expected, dataset, gpu) = (expected(), test_split(), Gpu::open(None).unwrap());
+    let mut cuts = [f64::INFINITY; 10];
+    for row in expected.iter().filter(|row| row.kept == 1) {
+        cuts[row.label] = cuts[row.label].min(row.centmax_score);
+    }
+    let options = Options {
+        method: Method::Centmax,
+        keep: Keep::Fraction("0.3".parse().unwrap()),
+        ..Options::default()
+    };
+
+    for profile in gpu.profiles() {
+        let selection = select(&gpu.with_profile(profile).unwrap(), &dataset, &options, &()).unwrap();
+        assert_eq!((selection.scores.len(), selection.indices.len()), (expected.len(), 3000));
+        let (mut worst, mut differing) = (0f64, 0);
+        for (index, row) in expected.iter().enumerate() {
+            let error = (selection.scores[index] - row.centmax_score).abs();
+            let same = selection.selected[index] == (row.kept == 1);
+            assert!(error <= 2e-5, "the score of sample {index} in the {profile} profile");
+            assert!(same || (row.centmax_score - cuts[row.label]).abs() <= 1e-6, "sample {index}, {profile}");
+            (worst, differing) = (worst.max(error), differing + usize::from(!same));
+        }
+        println!("{profile}: scores within {worst:.1e}, {differing} samples chosen differently");
+    }
+}
+
+#[test]
+fn the_command_reads_the_training_split_from_the_folder() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-entsel"));
+    let output = command.args(["select", FASHION_MNIST, "--keep", "0.3", "--out", "-"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let (mut samples, mut kept) = ([0; 10], [0; 10]);
+    for row in csv::Reader::from_reader(&output.stdout[..]).deserialize() {
+        let (_, label, _, rank, selected): (usize, usize, f64, usize, usize) = row.unwrap();
+        samples[label] += 1;
+        kept[label] += selected;
+        // ⌊(i + ½) · 6000 / 1800⌋ runs 1, 5, 8, 11, 15, 18, …
+        assert_eq!(selected == 1, [1, 5, 8].contains(&(rank % 10)));
+    }
+    assert_eq!((samples, kept), ([6000; 10], [1800; 10]));
+}
+
+#[test]
+fn the_built_in_sample_is_the_start_of_the_training_split() {
+    let body = |file: PathBuf, header| {
+        let bytes = flate2::read::GzDecoder::new(std::fs::File::open(file).unwrap());
+        let mut unpacked = Vec::new();
+        std::io::copy(&mut std::io::BufReader::new(bytes), &mut unpacked).unwrap();
+        unpacked.split_off(header)
+    };
+    for (name, header, values) in [("images-idx3-ubyte.gz", 16, 784), ("labels-idx1-ubyte.gz", 8, 1)] {
+        let whole = body(Path::new(FASHION_MNIST).join(format!("train-{name}")), header);
+        assert!(body(format!("assets/sample-{name}").into(), header) == whole[..2000 * values]);
+    }
+}
