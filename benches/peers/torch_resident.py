@@ -43,7 +43,13 @@ def report(name: str, time_taken: float, way: str) -> None:
 def fastest(name: str, ways: list[Stage], *inputs: Tensor) -> Stage:
     candidates = {way.__name__: way for way in ways}
     candidates |= {f"compiled {way.__name__}": torch.compile(way, dynamic=False) for way in ways}
-    times = {label: seconds(partial(way, *inputs), inputs[0].device) for label, way in candidates.items()}
+    # torch.compile has been seen to get a softmax of 8-bit pixels wrong. Such a way does not count.
+    expected = ways[0](*inputs)
+    times = {
+        label: seconds(partial(way, *inputs), expected.device)
+        for label, way in candidates.items()
+        if torch.allclose(way(*inputs), expected)
+    }
     best = min(times, key=times.__getitem__)
     report(name, times[best], best)
     return candidates[best]

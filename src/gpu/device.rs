@@ -34,7 +34,7 @@ impl Gpu {
         let adapter = adapter::choose(wanted)?;
         let mut features = Features::SUBGROUP;
         if DeviceInfo::from(&adapter.get_info()).kind == DeviceKind::Software {
-            // Its memory is the host's, so a staging copy would be pure loss.
+            // Its memory is the host's, so it needs no staging copy; and it loads 64 bits faster.
             features |= Features::MAPPABLE_PRIMARY_BUFFERS | Features::SHADER_INT64;
         }
         let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {

@@ -1,51 +1,55 @@
 //! Takes data of any size through the device, a window of rows at a time.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use wgpu::{BufferUsages, Features};
 
-use super::{Buffer, DeviceKind, Gpu, Recording};
+use super::{Buffer, DeviceKind, Gpu, Profile, Recording};
 use crate::Result;
 
-/// Device memory for windows of rows. Data that fits is uploaded once and stays; the windows of
-/// larger data take turns, and the host fills one while the device works on another.
+/// Device memory for windows of rows. Data that fits is uploaded once and stays. The windows of larger
+/// data take turns, and the host fills one while a GPU works on another.
 pub(crate) struct Windows {
     gpu: Gpu,
     ranges: Vec<Range<usize>>,
     stride: usize,
     slots: Vec<Slot>,
-    /// Windows that may be submitted and not yet done, which bounds the staging memory too.
-    in_flight: usize,
+    /// Submissions that may not be done yet. Limiting them bounds the staging memory too.
+    in_flight: VecDeque<wgpu::SubmissionIndex>,
+    most_in_flight: usize,
 }
 
 struct Slot {
     buffer: Buffer<u8>,
     window: Option<usize>,
-    last_use: Option<wgpu::SubmissionIndex>,
 }
 
+const LARGEST_WINDOW: usize = 128 << 20;
+
 impl Windows {
-    /// Plans windows for `rows` rows that lie `stride` bytes apart on the device.
-    pub fn new(gpu: &Gpu, rows: usize, stride: usize) -> Result<Self> {
+    /// Plans windows for `rows` rows that lie `stride` bytes apart on the device. Within limits, a
+    /// window holds at least `wanted_rows`, for work that has a large cost for each window.
+    pub fn new(gpu: &Gpu, rows: usize, stride: usize, wanted_rows: usize) -> Result<Self> {
         // A software adapter shares the host's cores and cache, so the two take turns on one small
         // window. Page faults would make resident data cost it more than a second upload does.
-        let (window_bytes, resident_bytes, in_flight) = match gpu.info().kind {
-            DeviceKind::Software => (12 << 20, 0, 1),
-            _ => (64 << 20, 1 << 30, 2),
+        let (usual_bytes, resident_windows, most_in_flight) = match gpu.profile() {
+            Profile::Software { .. } => (12 << 20, 1, 1),
+            _ => (64 << 20, 16, 2),
         };
-        let window_rows = (gpu.binding_limit().min(window_bytes) / stride).clamp(1, rows.max(1));
+        let window_bytes = (wanted_rows * stride).clamp(usual_bytes, LARGEST_WINDOW).min(gpu.binding_limit());
+        let window_rows = (window_bytes / stride).clamp(1, rows.max(1));
         let ranges: Vec<_> =
             (0..rows).step_by(window_rows).map(|first| first..rows.min(first + window_rows)).collect();
-        let slots = if rows * stride <= resident_bytes { ranges.len() } else { ranges.len().min(in_flight) };
+        let stays = rows * stride <= resident_windows * usual_bytes.min(window_bytes);
+        let slots = if stays { ranges.len() } else { ranges.len().min(most_in_flight) };
 
         let mappable = gpu.info().kind == DeviceKind::Software
             && gpu.device().features().contains(Features::MAPPABLE_PRIMARY_BUFFERS);
         let usage = if mappable { BufferUsages::MAP_WRITE } else { BufferUsages::empty() };
-        let slot = |_| {
-            Ok(Slot { buffer: gpu.buffer_with(window_rows * stride, usage)?, window: None, last_use: None })
-        };
+        let slot = |_| Ok(Slot { buffer: gpu.buffer_with(window_rows * stride, usage)?, window: None });
         let slots = (0..slots).map(slot).collect::<Result<_>>()?;
-        Ok(Self { gpu: gpu.clone(), ranges, stride, slots, in_flight })
+        Ok(Self { gpu: gpu.clone(), ranges, stride, slots, in_flight: VecDeque::new(), most_in_flight })
     }
 
     /// The rows of each window.
@@ -53,8 +57,8 @@ impl Windows {
         &self.ranges
     }
 
-    /// Brings each window to the device, with `read` filling in the rows from a given one on, and submits what `record`
-    /// records for it.
+    /// Brings each window to the device, and submits what `record` records for it. `read` fills a
+    /// window with the rows from a given one on.
     pub fn pass(
         &mut self,
         mut read: impl FnMut(usize, &mut [u8]) -> Result<()>,
@@ -62,9 +66,8 @@ impl Windows {
     ) -> Result<()> {
         let slots = self.slots.len();
         for (window, rows) in self.ranges.iter().enumerate() {
-            if let Some(oldest) = self.slots[(window + (slots - 1) * self.in_flight) % slots].last_use.take()
-            {
-                self.gpu.wait(Some(oldest))?;
+            if self.in_flight.len() == self.most_in_flight {
+                self.gpu.wait(self.in_flight.pop_front())?;
             }
             let slot = &mut self.slots[window % slots];
             let buffer = slot.buffer.first(rows.len() * self.stride)?;
@@ -74,7 +77,7 @@ impl Windows {
             }
             let mut recording = Recording::new(&self.gpu);
             record(&mut recording, &buffer, rows.clone())?;
-            slot.last_use = Some(self.gpu.submit(&recording)?);
+            self.in_flight.push_back(self.gpu.submit(&recording)?);
         }
         Ok(())
     }

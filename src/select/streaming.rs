@@ -55,7 +55,8 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
         Samples { format, scale: dataset.scale(), labels: &labels, class_counts: dataset.labels().counts() };
 
     let stride = format.stride();
-    let mut windows = Windows::new(gpu, count, stride)?;
+    // Each window costs something for every class, which takes several rows to repay.
+    let mut windows = Windows::new(gpu, count, stride, 16 * samples.class_counts.len())?;
     let window_rows: Vec<_> = windows.ranges().iter().map(|rows| rows.len() as u32).collect();
     let mut pass = |name, stage: &dyn Fn(&mut Recording, &Window) -> Result<()>| {
         windows.pass(

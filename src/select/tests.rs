@@ -164,6 +164,16 @@ fn ten_thousand_classes_and_a_class_of_one() {
 }
 
 #[test]
+fn windows_stay_on_the_device_or_take_turns() {
+    let (rng, devices) = (&mut Rng::with_seed(0), devices());
+    // 8 and 50 windows on the cramped device, and two on the owned one in the software profile.
+    for (gpu, count) in [(&devices.cramped, 301), (&devices.cramped, 2001), (&devices.owned, 17_001)] {
+        let rows = Rows::random(rng, Element::U8, Shape { height: 28, width: 28, channels: 1 }, count);
+        check(gpu, &rows, &random_labels(rng, count, 3), &Options { center: true, ..Options::default() });
+    }
+}
+
+#[test]
 fn equal_scores_go_to_the_lower_index() {
     let dataset =
         Dataset::from_values(&[3u8, 200, 7].repeat(1001), Shape::vector(3), Labels::none(1001)).unwrap();
