@@ -17,9 +17,8 @@ fn non_zero_bits(chunk: vec4u) -> u32 {
     return bits;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let index = enter(invocation).index;
+fn run(thread: Thread) {
+    let index = thread.index;
     let line_values = params.width * params.channels;
     let values = params.height * line_values;
     let piece_values = params.piece * CHUNK_VALUES;

@@ -28,9 +28,8 @@ fn straddle(first: vec4u, second: vec4u, offset: u32) -> vec4u {
     return (words >> bits) | ((next << vec4u(1u)) << (31u - bits));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let index = enter(invocation).index;
+fn run(thread: Thread) {
+    let index = thread.index;
     let pixel_bytes = params.channels * ELEMENT;
     let bytes = params.height * params.width * pixel_bytes;
     let chunks = div_ceil(bytes, 16u);

@@ -33,18 +33,16 @@ fn column_sum(column: u32) -> f32 {
     return slot_sum(column);
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation).index;
+fn run(thread: Thread) {
     let quads = div_ceil(params.width, CHUNK_VALUES) * CHUNK_QUADS;
     let spans = div_ceil(quads, params.span);
-    let class_index = thread / spans;
+    let class_index = thread.index / spans;
     if class_index >= params.classes {
         return;
     }
     let count = f32(max(class_counts[params.first_class + class_index], 1u));
 
-    let first = thread % spans * params.span;
+    let first = thread.index % spans * params.span;
     var partial = Softmax(params.lowest, 0.0, 0.0);
     for (var quad = first; quad < min(first + params.span, quads); quad++) {
         let at = 4u * (class_index * quads + quad);
@@ -55,5 +53,5 @@ fn main(invocation: Invocation) {
         let peak = max4(pivot);
         partial = merge(partial, Softmax(peak, sum4(select(vec4f(), exp(pivot - peak), inside)), 0.0));
     }
-    partials[thread] = partial;
+    partials[thread.index] = partial;
 }

@@ -57,9 +57,7 @@ fn add_to_table(first_slot: u32, halves: Halves) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     let threads_per_piece = div_ceil(params.chunks, SUM_CHUNKS);
     let first_chunk = thread.index % threads_per_piece * SUM_CHUNKS;
     let piece = piece_at(thread.index / threads_per_piece, params.piece_rows);

@@ -8,9 +8,8 @@ struct Params {
 @group(0) @binding(2) var<storage> indices: array<u32>;
 @group(0) @binding(3) var<storage, read_write> gathered: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let index = enter(invocation).index;
+fn run(thread: Thread) {
+    let index = thread.index;
     if index < params.count {
         gathered[index] = source[indices[index]];
     }

@@ -2,9 +2,8 @@
 
 @group(0) @binding(2) var<storage, read_write> log_partitions: array<f32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let row = enter(invocation).index;
+fn run(thread: Thread) {
+    let row = thread.index;
     if row < params.rows {
         let whole = merge_spans(row, params.spans);
         log_partitions[params.first_row + row] = whole.peak + log(whole.total);

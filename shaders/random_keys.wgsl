@@ -19,9 +19,8 @@ fn philox(counter: vec2u, key: u32) -> vec2u {
     return state;
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let index = enter(invocation).index;
+fn run(thread: Thread) {
+    let index = thread.index;
     if index < params.count {
         keys[index] = philox(vec2u(indices[index], params.seed_high), params.seed_low).x;
     }

@@ -11,9 +11,8 @@ struct Params {
 @group(0) @binding(3) var<storage> class_starts: array<u32>;
 @group(0) @binding(4) var<storage, read_write> ranks: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let entry = enter(invocation).index;
+fn run(thread: Thread) {
+    let entry = thread.index;
     if entry < params.count {
         ranks[sorted[entry]] = entry - class_starts[labels[entry]];
     }

@@ -86,9 +86,7 @@ fn prefetch(rows: array<u32, SCORE_ROWS>, first_chunk: u32, end_chunk: u32) -> f
     return f32(seen & (params.span >> 16u));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     let chunks = div_ceil(params.width, CHUNK_VALUES);
     let spans = div_ceil(chunks, params.span);
     let lane = thread.index % SCORE_LANES;

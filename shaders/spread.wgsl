@@ -12,9 +12,8 @@ struct Params {
 @group(0) @binding(3) var<storage> output_starts: array<u32>;
 @group(0) @binding(4) var<storage, read_write> taken: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let index = enter(invocation).index;
+fn run(thread: Thread) {
+    let index = thread.index;
     if index >= output_starts[params.segments] {
         return;
     }

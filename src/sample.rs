@@ -110,7 +110,7 @@ impl Scale {
         );
         ensure!(
             (0.0..=f64::from(f32::MAX)).contains(&largest) && self.reach() <= Self::LIMIT,
-            "the values reach {:e} after scaling, and the limit is 1e30; divide them with --scale",
+            "the values reach {:.1e} after scaling, and the limit is 1e30; divide them with --scale",
             self.reach()
         );
         Ok(())

@@ -6,14 +6,22 @@ const F32 = 4u;
 const CHUNK_VALUES = 16u / ELEMENT;
 const CHUNK_QUADS = CHUNK_VALUES / 4u;
 
+fn to_float(pixels: vec4u) -> vec4f {
+    if CREW == 1u {
+        // Going through i32 spares a CPU its slow unsigned conversion.
+        return vec4f(vec4i(pixels));
+    }
+    // Many GPUs convert on the slow unit that exp needs too. These bits are the float 2²³ + pixel.
+    return bitcast<vec4f>(pixels | vec4u(0x4b000000u)) - 8388608.0;
+}
+
 fn decode_quad(chunk: vec4u, quad: u32) -> vec4f {
-    // Going through i32 spares a CPU its slow unsigned conversion.
     if ELEMENT == U8 {
-        return vec4f(vec4i((vec4u(chunk[quad]) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(0xffu)));
+        return to_float((vec4u(chunk[quad]) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(0xffu));
     }
     if ELEMENT == U16 {
-        let words = select(chunk.xxyy, chunk.zzww, quad == 1u);
-        return vec4f(vec4i((words >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu)));
+        let pairs = select(chunk.xxyy, chunk.zzww, quad == 1u);
+        return to_float((pairs >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu));
     }
     return bitcast<vec4f>(chunk);
 }

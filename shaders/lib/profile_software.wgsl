@@ -1,11 +1,5 @@
 // Cooperation in the software profile, where teams and crews have one member and nothing waits.
 
-struct Invocation {
-    @builtin(workgroup_id) group_id: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) local: u32,
-}
-
 // Not a uniform buffer, because lavapipe compiles a shader anew for each value of a uniform that
 // bounds a loop. One copy at the start also spares the loops their loads.
 @group(0) @binding(0) var<storage> stored_params: Params;
@@ -15,10 +9,15 @@ var<private> params: Params;
 var<workgroup> tallies: array<u32, WORKGROUP * DIGITS>;
 var<private> first_tally: u32;
 
-fn enter(invocation: Invocation) -> Thread {
+@compute @workgroup_size(WORKGROUP)
+fn main(
+    @builtin(workgroup_id) group_id: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) local: u32,
+) {
     params = stored_params;
-    first_tally = invocation.local * DIGITS;
-    return locate(invocation.group_id, invocation.groups, invocation.local);
+    first_tally = local * DIGITS;
+    run(locate(group_id, groups, local));
 }
 
 fn team_swap(thread: Thread, value: vec3f, distance: u32) -> vec3f {

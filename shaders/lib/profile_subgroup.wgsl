@@ -1,21 +1,19 @@
 // Teams that lie within a subgroup and exchange values through registers. The driver picks the
 // subgroup size, which is any multiple of TEAM up to WIDEST_SUBGROUP.
 
-struct Invocation {
+var<private> subgroup_lane: u32;
+
+// Threads are numbered by subgroup, because no API says how `local_invocation_index` maps to lanes.
+@compute @workgroup_size(WORKGROUP)
+fn main(
     @builtin(workgroup_id) group_id: vec3u,
     @builtin(num_workgroups) groups: vec3u,
     @builtin(subgroup_id) subgroup: u32,
     @builtin(subgroup_size) size: u32,
     @builtin(subgroup_invocation_id) lane: u32,
-}
-
-var<private> subgroup_lane: u32;
-
-// Threads are numbered by subgroup, because no API says how `local_invocation_index` maps to lanes.
-fn enter(invocation: Invocation) -> Thread {
-    subgroup_lane = invocation.lane;
-    let local = invocation.subgroup * invocation.size + invocation.lane;
-    return locate(invocation.group_id, invocation.groups, local);
+) {
+    subgroup_lane = lane;
+    run(locate(group_id, groups, subgroup * size + lane));
 }
 
 // The value of the thread whose index differs by the bit `distance`.

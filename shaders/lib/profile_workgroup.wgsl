@@ -1,13 +1,12 @@
 // Teams of 16 threads that exchange values through workgroup memory.
 
-struct Invocation {
+@compute @workgroup_size(WORKGROUP)
+fn main(
     @builtin(workgroup_id) group_id: vec3u,
     @builtin(num_workgroups) groups: vec3u,
     @builtin(local_invocation_index) local: u32,
-}
-
-fn enter(invocation: Invocation) -> Thread {
-    return locate(invocation.group_id, invocation.groups, invocation.local);
+) {
+    run(locate(group_id, groups, local));
 }
 
 var<workgroup> swapped: array<vec3f, WORKGROUP>;

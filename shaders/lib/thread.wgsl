@@ -1,5 +1,5 @@
-// Where a thread stands in a dispatch. Every kernel starts by calling its profile's `enter`, which makes
-// one from the built-in values. From then on `params` holds the kernel's `Params`, from binding 0.
+// Where a thread stands in a dispatch. Each profile has the entry point, which makes one from the
+// built-in values and calls the kernel's `run`. `params` holds the kernel's `Params`, from binding 0.
 
 struct Thread {
     // Within the dispatch. There may be more threads than work.

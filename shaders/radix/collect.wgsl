@@ -8,9 +8,7 @@
 // Consecutive keys that a thread takes between two prefix sums.
 const RUN = min(CREW, 8u);
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     if thread.crew >= params.count {
         return;
     }

@@ -15,9 +15,7 @@ fn count(key: u32, cut: u32) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     if thread.crew >= params.count {
         return;
     }

@@ -9,9 +9,7 @@
 @group(0) @binding(4) var<storage> totals: array<u32>;
 @group(0) @binding(5) var<storage, read_write> progress: array<Progress>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     if thread.crew >= params.count {
         return;
     }

@@ -9,9 +9,7 @@
 @group(0) @binding(3) var<storage, read_write> offsets: array<u32>;
 @group(0) @binding(4) var<storage, read_write> totals: array<u32>;
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     let columns = CREW / params.slices;
     let column = thread.crew * columns + thread.member % columns;
     let slice = thread.member / columns;

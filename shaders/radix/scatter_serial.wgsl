@@ -1,9 +1,7 @@
 // One pass of the sort in the software profile: a thread walks its block, and moves each pair to the
 // next free place for its digit.
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     if thread.crew >= params.count {
         return;
     }

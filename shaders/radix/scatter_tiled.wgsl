@@ -89,9 +89,7 @@ fn scatter_tile(thread: Thread, start: u32, end: u32) {
     }
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation);
+fn run(thread: Thread) {
     if thread.crew >= params.count {
         return;
     }

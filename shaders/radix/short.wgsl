@@ -20,12 +20,10 @@ fn segment_of(thread: u32) -> Block {
     return blocks[low];
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(invocation: Invocation) {
-    let thread = enter(invocation).index;
-    let segment = segment_of(thread);
+fn run(thread: Thread) {
+    let segment = segment_of(thread.index);
     let end = segment.start + segment.len;
-    let positions = segment.start + 4u * (thread - segment.owner) + vec4u(0u, 1u, 2u, 3u);
+    let positions = segment.start + 4u * (thread.index - segment.owner) + vec4u(0u, 1u, 2u, 3u);
     if positions.x >= end {
         return;
     }

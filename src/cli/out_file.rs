@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::{Error, Monitor, Result};
+use crate::{Error, Result};
 
 const FIX: &str = "give --out a file in a folder that exists and that you can write to";
 
@@ -21,7 +21,7 @@ impl OutFile {
     /// Checks, before any work, that the file can be written and is none of the inputs.
     pub fn check<'a>(path: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<Self> {
         let failed = Error::io(path, FIX);
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(&failed)?;
+        let target = behind_links(path).map_err(&failed)?;
         if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             return Err(Error::file(path, "it is an input of this command; give --out another file"));
         }
@@ -30,8 +30,7 @@ impl OutFile {
                 drop(File::options().append(true).open(&target).map_err(&failed)?)
             }
             Ok(_) => return Err(Error::file(path, "it is a folder or a device; give --out a file")),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => return Err(failed(error)),
+            Err(_) => {}
         }
         let out = Self { named: path.to_owned(), target };
         // The draft is not kept, so that a run that is killed leaves nothing behind.
@@ -39,15 +38,10 @@ impl OutFile {
         Ok(out)
     }
 
-    pub fn write(
-        &self,
-        monitor: &dyn Monitor,
-        write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn write(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         let failed = Error::io(&self.named, "make room on its disk, or give --out another file");
         let mut draft = self.draft().map_err(Error::io(&self.named, FIX))?;
         write(draft.as_file_mut()).map_err(&failed)?;
-        monitor.checkpoint("writing", 1, 1)?;
         draft.persist(&self.target).map(drop).map_err(|error| failed(error.error))
     }
 
@@ -60,5 +54,16 @@ impl OutFile {
             draft.as_file().set_permissions(existing.permissions())?;
         }
         Ok(draft)
+    }
+}
+
+/// The whole path of a file that need not exist yet.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    match (path.canonicalize(), fs::read_link(path)) {
+        (Err(error), Ok(link)) if error.kind() == io::ErrorKind::NotFound => {
+            behind_links(&path.with_file_name("").join(link))
+        }
+        (Err(error), _) if error.kind() == io::ErrorKind::NotFound => std::path::absolute(path),
+        (found, _) => found,
     }
 }

@@ -8,12 +8,12 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 
 use super::out_file::OutFile;
-use super::progress::Progress;
+use super::progress::{Progress, UntilInterrupted};
 use super::terminal;
-use crate::Result;
 use crate::data::{Dataset, Origin, Source};
 use crate::gpu::{DeviceInfo, Gpu};
 use crate::select::{ClassSummary, Fraction, Keep, Method, Options, Selection, select};
+use crate::{Error, Monitor, Result};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -40,7 +40,7 @@ pub struct Args {
     out: Out,
 
     /// The seed of the method `random`
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = parse_seed)]
     seed: u64,
 
     /// An index or part of a name from `gpu-entsel devices`, if not the first
@@ -65,6 +65,10 @@ fn parse_count(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number above 0, or a share with --keep")
 }
 
+fn parse_seed(text: &str) -> Result<u64, &'static str> {
+    text.parse().map_err(|_| "give a whole number from 0 to 2^64 - 1")
+}
+
 #[derive(Clone)]
 struct Out {
     path: PathBuf,
@@ -73,14 +77,15 @@ struct Out {
 
 impl Out {
     fn parse(path: PathBuf) -> Result<Self, &'static str> {
-        let ends_in = |extension| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-        if path == Path::new("-") || ends_in("csv") || ends_in("npy") {
-            return Ok(Self { is_npy: ends_in("npy"), path });
+        let name = path.to_string_lossy().to_lowercase();
+        if name == "-" || name.ends_with(".csv") || name.ends_with(".npy") {
+            return Ok(Self { is_npy: name.ends_with(".npy"), path });
         }
         Err("the name does not say which format to write; end it in .csv or .npy")
     }
 
     fn write(&self, selection: &Selection, dataset: &Dataset, out: &mut dyn Write) -> io::Result<()> {
+        let out = UntilInterrupted(out);
         if self.is_npy { selection.write_npy(out) } else { selection.write_csv(dataset.labels(), out) }
     }
 }
@@ -109,10 +114,11 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     };
     let selection = select(&gpu, &dataset, &options, &progress)?;
     progress.clear();
-    match out_file {
-        Some(file) => file.write(&progress, |out| args.out.write(&selection, &dataset, out))?,
-        None => terminal::to_stdout(|out| args.out.write(&selection, &dataset, out))?,
-    }
+    let written = match out_file {
+        Some(file) => file.write(|out| args.out.write(&selection, &dataset, out)),
+        None => terminal::to_stdout(|out| args.out.write(&selection, &dataset, out)),
+    };
+    written.map_err(|error| if progress.should_stop() { Error::Interrupted } else { error })?;
 
     let summary = Summary {
         samples: dataset.len(),
@@ -163,11 +169,12 @@ impl Summary<'_> {
         let data =
             origin.samples.as_ref().map_or("the built-in sample".into(), |path| path.display().to_string());
         let split = self.split.map(|split| format!(" ({split} split)")).unwrap_or_default();
-        let mut lines = vec![
-            format!("data     {data}{split}"),
+        let mut lines = vec![format!("data     {data}{split}")];
+        lines.extend(origin.labels.iter().map(|labels| format!("labels   {}", labels.display())));
+        lines.extend([
             format!("samples  {samples} of {}, values divided by {scale}", dataset.shape()),
             String::new(),
-        ];
+        ]);
 
         let rows = self.per_class.iter().take(TABLE_ROWS).map(|class| {
             let label = if class.label.is_empty() { "all" } else { &class.label };

@@ -27,7 +27,7 @@ pub struct Source {
     pub split: Option<String>,
 
     /// Divide the values by this, in place of the largest pixel of their bit depth
-    #[cfg_attr(feature = "cli", arg(long, value_name = "DIVISOR", help_heading = "Data"))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIVISOR", help_heading = "Data", value_parser = parse_divisor))]
     pub scale: Option<f64>,
 }
 
@@ -68,4 +68,9 @@ impl Source {
             None => Ok(dataset),
         }
     }
+}
+
+#[cfg(feature = "cli")]
+fn parse_divisor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&divisor| divisor > 0.0).ok_or("give a positive number, such as 255")
 }

@@ -68,7 +68,7 @@ impl Gpu {
 
     /// The same device with another of its [`profiles`](Self::profiles).
     pub fn with_profile(&self, profile: Profile) -> Result<Self> {
-        ensure!(self.profiles().contains(&profile), "{} cannot run the {profile} profile", self.info);
+        ensure!(profile.runs_on(&self.device), "{} cannot run the {profile} profile", self.info);
         Ok(Self { profile, ..self.clone() })
     }
 

@@ -52,19 +52,27 @@ impl Profile {
     /// The profiles that a device can run, the fastest first.
     pub(super) fn supported(device: &wgpu::Device) -> Vec<Self> {
         let info = device.adapter_info();
-        let (narrowest, widest) = (info.subgroup_min_size, info.subgroup_max_size);
-        let subgroup = Self::Subgroup { narrowest, widest };
-        let tiles = subgroup.tiles();
-        let subgroups_fit = device.features().contains(wgpu::Features::SUBGROUP)
-            && narrowest >= tiles.score_lanes
-            && widest <= tiles.workgroup;
-
-        let mut profiles = Vec::from_iter(subgroups_fit.then_some(subgroup));
+        let subgroup = Self::Subgroup { narrowest: info.subgroup_min_size, widest: info.subgroup_max_size };
+        let mut profiles = Vec::from_iter(subgroup.runs_on(device).then_some(subgroup));
         profiles.push(Self::Workgroup);
         let software_rank = if info.device_type == wgpu::DeviceType::Cpu { 0 } else { profiles.len() };
         let wide_loads = device.features().contains(wgpu::Features::SHADER_INT64);
         profiles.insert(software_rank, Self::Software { wide_loads });
         profiles
+    }
+
+    pub(super) fn runs_on(self, device: &wgpu::Device) -> bool {
+        match self {
+            Self::Subgroup { narrowest, widest } => {
+                let (info, tiles) = (device.adapter_info(), self.tiles());
+                device.features().contains(wgpu::Features::SUBGROUP)
+                    && narrowest.is_power_of_two()
+                    && (tiles.score_lanes..=info.subgroup_min_size).contains(&narrowest)
+                    && (info.subgroup_max_size..=tiles.workgroup).contains(&widest)
+            }
+            Self::Software { wide_loads: true } => device.features().contains(wgpu::Features::SHADER_INT64),
+            Self::Software { wide_loads: false } | Self::Workgroup => true,
+        }
     }
 
     pub(crate) fn tiles(self) -> Tiles {

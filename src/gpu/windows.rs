@@ -42,13 +42,15 @@ impl Windows {
         let ranges: Vec<_> =
             (0..rows).step_by(window_rows).map(|first| first..rows.min(first + window_rows)).collect();
         let stays = rows * stride <= resident_windows * usual_bytes.min(window_bytes);
-        let slots = if stays { ranges.len() } else { ranges.len().min(most_in_flight) };
 
         let mappable = gpu.info().kind == DeviceKind::Software
             && gpu.device().features().contains(Features::MAPPABLE_PRIMARY_BUFFERS);
         let usage = if mappable { BufferUsages::MAP_WRITE } else { BufferUsages::empty() };
         let slot = |_| Ok(Slot { buffer: gpu.buffer_with(window_rows * stride, usage)?, window: None });
-        let slots = (0..slots).map(slot).collect::<Result<_>>()?;
+        let allocate = |slots: usize| (0..slots.min(ranges.len())).map(slot).collect::<Result<Vec<_>>>();
+        // wgpu cannot tell how much memory is free, except by running out of it.
+        let resident = if stays { allocate(ranges.len()).ok() } else { None };
+        let slots = resident.map_or_else(|| allocate(most_in_flight), Ok)?;
         Ok(Self { gpu: gpu.clone(), ranges, stride, slots, in_flight: VecDeque::new(), most_in_flight })
     }
 

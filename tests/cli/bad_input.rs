@@ -72,7 +72,10 @@ fn bad_options() {
     folder.refuses("select --keep 0.001", 1, &["--keep 0.001 keeps 2 of 2000", "at least 0.00475"]);
     folder.refuses("select --count 9", 1, &["--count 9", "at least 10"]);
     folder.refuses("select --count 2001", 1, &["--count 2001", "at most 2000"]);
-    folder.refuses("select --scale 0", 1, &["--scale", "positive"]);
+    folder.refuses("select --scale 0", 2, &["--scale", "positive"]);
+    folder.refuses("select --scale 1e-29", 1, &["e31 after scaling", "--scale"]);
+    folder.refuses("select --seed -1", 2, &["--seed -1: ", "whole number"]);
+    folder.refuses("select --out kept.csv/", 2, &["--out kept.csv/: ", ".csv or .npy"]);
     folder.refuses("select --device abacus", 1, &["--device abacus", "use 0 for"]);
     folder.refuses("select nowhere", 1, &["nowhere: ", "check the path"]);
     folder.refuses("select .", 1, &["no file like train-images-idx3-ubyte"]);

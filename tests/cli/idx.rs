@@ -48,6 +48,7 @@ fn labels_are_found_beside_the_images() {
         ("t10k-images.idx3-ubyte", "t10k-labels.idx1-ubyte"),
         ("images/TRAIN-IMAGES-IDX3-UBYTE.GZ", "images/TRAIN-LABELS-IDX1-UBYTE"),
         ("train-images-idx3-ubyte(1).gz", "train-labels-idx1-ubyte(1).gz"),
+        ("t10k-images-idx3-ubyte.gz", "t10k-labels.gz"),
         ("my_images.bin", "my_labels.bin"),
     ];
     for (images, labels) in pairs {
@@ -83,6 +84,11 @@ fn a_folder_gives_its_training_split_unless_another_is_named() {
     assert_eq!(read("select mnist --split test"), (4, "test".into()));
     assert_eq!(read("select mnist --split T10K"), (4, "test".into()));
     folder.refuses("select mnist --split val", 1, &["mnist", "no split `val`", "test, train"]);
+
+    folder.write_set("own/faces", &[0; 2]);
+    folder.write_set("half/t10k", &[0; 2]);
+    assert_eq!(read("select own"), (2, "faces".into()));
+    folder.refuses("select half", 1, &["no split `train`", "one of test"]);
 
     folder.write_set("emnist/emnist-digits-train", &[0; 2]);
     folder.write_set("emnist/emnist-letters-train", &[0; 8]);

@@ -138,6 +138,12 @@ fn output_follows_a_link_and_keeps_permissions() {
     symlink("private.csv", folder.path("link.csv")).unwrap();
     folder.ok("select --out link.csv");
     assert_eq!((folder.read("private.csv"), mode("private.csv")), (folder.read("new.csv"), 0o600));
+
+    symlink("later.csv", folder.path("dangling.csv")).unwrap();
+    folder.ok("select --out dangling.csv");
+    assert_eq!(folder.read("later.csv"), folder.read("new.csv"));
+    symlink("loop.csv", folder.path("loop.csv")).unwrap();
+    folder.refuses("select --out loop.csv", 1, &["loop.csv: ", "give --out"]);
 }
 
 #[cfg(unix)]
@@ -150,8 +156,29 @@ fn ctrl_c_gives_130_and_no_file() {
     let mut stdin = child.stdin.take().unwrap();
     // More than a pipe holds, so the command has started by the time that this returns.
     stdin.write_all(&idx(U8, &[1_000_000, 28, 28], &vec![0; 1 << 20])).unwrap();
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    interrupt(&child);
     while stdin.write_all(&[0; 4096]).is_ok() {}
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(folder.files().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_stops_the_writing_too() {
+    use std::io::Read;
+    let folder = Folder::new();
+    folder.write_set("train", &vec![0; 300_000]);
+    let mut child =
+        folder.command("select . --out -").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut stdout = child.stdout.take().unwrap();
+    stdout.read_exact(&mut [0]).unwrap();
+    interrupt(&child);
+    // Small reads leave the signal ample time to arrive before the last row.
+    while stdout.read(&mut [0; 4]).unwrap() > 0 {}
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
+#[cfg(unix)]
+fn interrupt(child: &std::process::Child) {
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
 }

@@ -9,7 +9,6 @@ use crate::{Error, Result};
 const SEPARATORS: [char; 3] = ['-', '.', '_'];
 
 /// A file name, apart from what differs between images and their labels.
-#[derive(PartialEq)]
 struct Name {
     /// What stands before `images` or `labels`.
     set: String,
@@ -54,7 +53,9 @@ pub fn find_images(path: &Path, split: Option<&str>) -> Result<(PathBuf, Option<
     let wanted = split_name(&split.unwrap_or("train").to_lowercase());
     let ends_as_wanted =
         |name: &str| name.strip_suffix(&wanted).is_some_and(|rest| rest.ends_with(SEPARATORS));
-    let only_choice = split.is_none() && splits.len() == 1;
+    // A set that is alone needs no --split, unless it is one that nobody should train on unawares.
+    let only_choice =
+        split.is_none() && splits.len() == 1 && !splits.keys().any(|name| name.ends_with("test"));
     let matches: Vec<_> = match splits.get_key_value(&wanted) {
         Some(exact) => vec![exact],
         None => splits.iter().filter(|(name, _)| only_choice || ends_as_wanted(name)).collect(),
@@ -73,9 +74,12 @@ pub fn find_images(path: &Path, split: Option<&str>) -> Result<(PathBuf, Option<
 
 /// The labels that lie beside these images.
 pub fn find_labels(images: &Path) -> Option<PathBuf> {
-    let name = Some(Name::parse(images, "images")?);
+    let name = Name::parse(images, "images")?;
+    let belongs = |file: &PathBuf| {
+        Name::parse(file, "labels").is_some_and(|own| own.set == name.set && own.rest == name.rest)
+    };
     let folder = images.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let labels = files_in(folder).ok()?.into_iter().find(|file| Name::parse(file, "labels") == name)?;
+    let labels = files_in(folder).ok()?.into_iter().find(belongs)?;
     Some(images.with_file_name(labels.file_name()?))
 }
 

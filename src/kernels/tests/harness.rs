@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use wgpu::{Features, Limits};
 
 use crate::Result;
-use crate::gpu::{Gpu, Recording, choose_adapter, guards};
+use crate::gpu::{Gpu, Profile, Recording, choose_adapter, guards};
 
 /// The size of a binding on the cramped device.
 pub const CRAMPED_BYTES: usize = 32 << 10;
@@ -49,7 +49,11 @@ fn borrowed(required_limits: Limits, wanted: Features) -> Gpu {
 
 /// Runs `check` in each profile, and then looks at the guards of every buffer that it made.
 pub fn in_every_profile(gpu: &Gpu, check: impl Fn(&Gpu)) {
-    for profile in gpu.profiles() {
+    // Where subgroups are wider than 8, this has several teams in each, as on AMD and Intel GPUs.
+    let widest = gpu.device().adapter_info().subgroup_max_size;
+    let narrow_teams = Some(Profile::Subgroup { narrowest: 8, widest })
+        .filter(|&narrow| !gpu.profiles().contains(&narrow) && gpu.with_profile(narrow).is_ok());
+    for profile in gpu.profiles().into_iter().chain(narrow_teams) {
         guards::forget();
         check(&gpu.with_profile(profile).unwrap());
         assert!(guards::intact(gpu), "a kernel wrote outside its buffer in the {profile} profile");

@@ -33,6 +33,15 @@ proptest! {
     }
 
     #[test]
+    fn random_keys_match_the_reference(indices in vec(any::<u32>(), 0..300), seed: u64) {
+        let expected: Vec<_> = indices.iter().map(|&index| reference::random_key(index, seed)).collect();
+        in_every_profile(&devices().standard, |gpu| {
+            let keys = run(gpu, |recording| random_keys(recording, &gpu.upload(&indices)?, seed));
+            assert_same(gpu, &gpu.download(&keys).unwrap(), &expected);
+        });
+    }
+
+    #[test]
     fn gather_and_ranks_follow_a_permutation(counts in vec(prop_oneof![0..2u32, 2..300u32], 0..6), seed: u64) {
         let mut order: Vec<u32> = (0..total(&counts) as u32).collect();
         Rng::with_seed(seed).shuffle(&mut order);

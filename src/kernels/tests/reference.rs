@@ -71,3 +71,14 @@ pub fn sorted_segments<K>(
 pub fn spread(len: u32, quota: u32) -> impl Iterator<Item = usize> {
     (0..quota).map(move |i| ((f64::from(i) + 0.5) * f64::from(len) / f64::from(quota)) as usize)
 }
+
+/// The first word of Philox-2×32-10.
+pub fn random_key(index: u32, seed: u64) -> u32 {
+    let (mut left, mut right, mut key) = (index, (seed >> 32) as u32, seed as u32);
+    for _ in 0..10 {
+        let product = u64::from(left) * 0xd256_d193;
+        (left, right) = ((product >> 32) as u32 ^ key ^ right, product as u32);
+        key = key.wrapping_add(0x9e37_79b9);
+    }
+    left
+}

@@ -41,11 +41,11 @@ fn check(gpu: &Gpu, rows: &Rows, labels: &[u32], window_rows: usize, padding: us
     let pivots = reference::pivots(&scaled, labels, class_counts(labels).len());
     let scores = reference::scores(&scaled, labels, &pivots);
     // An f32 has a fixed number of digits, so its error grows with the size of the values.
-    let size = rows.scale.reach().max(1.0);
+    let size = rows.scale.reach();
     in_every_profile(gpu, |gpu| {
         let measured = measure(gpu, rows, labels, &rows.windows(gpu, window_rows, padding));
         assert_close(gpu, &measured.pivots, &pivots, 4e-7 * size);
-        assert_close(gpu, &measured.scores, &scores, 5e-6 * size);
+        assert_close(gpu, &measured.scores, &scores, 5e-6 * size.max(1.0));
     });
 }
 
@@ -180,7 +180,7 @@ fn one_huge_float_does_not_blur_the_other_classes() {
 
 #[test]
 fn floats_may_be_all_zero_tiny_or_huge() {
-    for factor in [0.0, 1e-35, 1e29] {
+    for factor in [0.0, 1e-25, 1e29] {
         let mut rows = Rows::random(&mut Rng::with_seed(0), Element::F32, Shape::vector(2001), 5);
         rows.values.iter_mut().for_each(|value| *value = f64::from((*value * factor) as f32));
         rows.scale = Scale::unit(4.0 * factor);

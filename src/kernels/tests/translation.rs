@@ -119,10 +119,19 @@ fn every_variant_translates_for_every_back_end() {
         assert!(translated.entry_point_names.iter().all(Result::is_ok), "{name}");
 
         let shader_model = if is_plain { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_0 };
-        let options = hlsl::Options { shader_model, ..Default::default() };
+        let special_constants_binding = Some(hlsl::BindTarget { space: 1, ..Default::default() });
+        let (options, mut text) =
+            (hlsl::Options { shader_model, special_constants_binding, ..Default::default() }, String::new());
         let translated =
-            hlsl::Writer::new(String::new(), &options, &Default::default()).write(&module, &info, None);
+            hlsl::Writer::new(&mut text, &options, &Default::default()).write(&module, &info, None);
         assert!(translated.expect(name).entry_point_names.iter().all(Result::is_ok), "{name}");
+        // HLSL lacks these built-in values, and naga supplies them only to an entry point's own arguments.
+        assert!(text.contains("uint3(_NagaConstants."), "{name}");
+        assert_eq!(
+            text.contains("WaveGetLaneCount()"),
+            variant.capabilities() == Capabilities::SUBGROUP,
+            "{name}"
+        );
 
         // wgpu has neither subgroups nor 64-bit integers on GL.
         for version in
