@@ -94,7 +94,7 @@ impl Profile {
                 team: 1,
                 crew: 1,
                 score_lanes: 1,
-                score_rows: 8,
+                score_rows: 6,
                 sum_rows: 1,
                 sum_chunks: 4,
                 sort_keys: 1,
