@@ -120,6 +120,8 @@ def resident(bench: Command, torch_device: str | None) -> None:
                 f"{peer['seconds'] * 1e3:.3f} ms, {peer['way']}",
                 f"{peer['seconds'] / case['seconds']:.2f}×",
             ]
+        else:
+            cells += ["", ""]
         print("|", " | ".join(map(str, cells)), "|")
 
 

@@ -68,6 +68,29 @@ impl Gpu {
         .ok_or_else(|| device_error("it has no staging memory left"))?
     }
 
+    /// Memory for [`fill_through`](Self::fill_through). Reusing it spares an allocation for each upload.
+    pub(super) fn staging(&self, bytes: usize) -> Result<Buffer<u8>> {
+        Buffer::wrap(
+            &self.allocate(bytes as u64, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)?,
+            0,
+            bytes,
+        )
+    }
+
+    /// Lets `write` fill `staging`, and submits its copy to `buffer`.
+    pub(super) fn fill_through(
+        &self,
+        staging: &Buffer<u8>,
+        buffer: &Buffer<u8>,
+        write: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.fill(&staging.first(buffer.len())?, write)?;
+        self.submit_with(|encoder| {
+            encoder.copy_buffer_to_buffer(staging.raw(), 0, buffer.raw(), buffer.offset(), buffer.bytes())
+        })
+        .map(drop)
+    }
+
     fn map(&self, buffer: &wgpu::Buffer, mode: MapMode) -> Result<()> {
         let (sender, receiver) = mpsc::channel();
         // A poll without waiting maps an idle buffer, and leaves other work running.

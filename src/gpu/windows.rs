@@ -15,7 +15,9 @@ pub(crate) struct Windows {
     ranges: Vec<Range<usize>>,
     stride: usize,
     slots: Vec<Slot>,
-    /// Submissions that may not be done yet. Limiting them bounds the staging memory too.
+    /// One for each submission in flight, unless the host can write the slots themselves.
+    staging: Vec<Buffer<u8>>,
+    /// Submissions that may not be done yet.
     in_flight: VecDeque<wgpu::SubmissionIndex>,
     most_in_flight: usize,
 }
@@ -51,7 +53,17 @@ impl Windows {
         // wgpu cannot tell how much memory is free, except by running out of it.
         let resident = if stays { allocate(ranges.len()).ok() } else { None };
         let slots = resident.map_or_else(|| allocate(most_in_flight), Ok)?;
-        Ok(Self { gpu: gpu.clone(), ranges, stride, slots, in_flight: VecDeque::new(), most_in_flight })
+        let staging_count = if mappable { 0 } else { most_in_flight.min(ranges.len()) };
+        let staging = (0..staging_count).map(|_| gpu.staging(window_rows * stride)).collect::<Result<_>>()?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            ranges,
+            stride,
+            slots,
+            staging,
+            in_flight: VecDeque::new(),
+            most_in_flight,
+        })
     }
 
     /// The rows of each window.
@@ -74,7 +86,11 @@ impl Windows {
             let slot = &mut self.slots[window % slots];
             let buffer = slot.buffer.first(rows.len() * self.stride)?;
             if slot.window != Some(window) {
-                self.gpu.fill(&buffer, |target| read(rows.start, target))?;
+                let write = |target: &mut [u8]| read(rows.start, target);
+                match self.staging.get(window % self.most_in_flight) {
+                    Some(staging) => self.gpu.fill_through(staging, &buffer, write)?,
+                    None => self.gpu.fill(&buffer, write)?,
+                }
                 slot.window = Some(window);
             }
             let mut recording = Recording::new(&self.gpu);
