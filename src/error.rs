@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong. Each message is one line that names the cause and, where there is one, the fix.
+/// What went wrong. Each message names the cause and, where there is one, the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -44,9 +44,32 @@ pub enum Error {
         fix: &'static str,
     },
 
+    /// Images that cannot be decoded. The message has a line for each.
+    #[error("{}\n{}", Unreadable::headline(.0), .0.iter().map(Unreadable::to_string).collect::<Vec<_>>().join("\n"))]
+    Unreadable(Vec<Unreadable>),
+
     /// The caller's [`Monitor`](crate::Monitor) asked to stop.
     #[error("interrupted")]
     Interrupted,
+}
+
+/// An image that cannot be decoded.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, thiserror::Error)]
+#[error("{name}: {problem}")]
+#[non_exhaustive]
+pub struct Unreadable {
+    /// Its position in the source.
+    pub index: u32,
+    /// Its path, or its place in a table.
+    pub name: String,
+    /// What is wrong with it.
+    pub problem: String,
+}
+
+impl Unreadable {
+    pub(crate) fn headline(images: &[Self]) -> String {
+        format!("cannot read {} of the images; replace them, or give --skip-unreadable", images.len())
+    }
 }
 
 /// Why a buffer cannot be used as it was passed.

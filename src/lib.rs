@@ -20,7 +20,7 @@ mod monitor;
 mod sample;
 pub mod select;
 
-pub use error::{BufferError, Error, Result};
+pub use error::{BufferError, Error, Result, Unreadable};
 pub use monitor::Monitor;
 pub use sample::{Element, MAX_VALUES, Scale, Shape};
 pub use wgpu;

@@ -1,7 +1,9 @@
 //! The command line: each command parses its options, calls the library and prints.
 
+mod data_summary;
 mod devices;
 mod out_file;
+mod outputs;
 mod progress;
 mod select;
 mod terminal;
@@ -13,7 +15,7 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
 
-use crate::Error;
+use crate::{Error, Unreadable};
 
 /// Measures the information in image data on any GPU, and picks the samples worth training on.
 #[derive(Parser)]
@@ -46,7 +48,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Err(error) => return usage(&error),
     };
     let outcome = match command {
-        Command::Select(args) if json && args.writes_to_stdout() => {
+        Command::Select(args) if json && args.out.is_stdout() => {
             return fail("--json and `--out -` both need standard output; give --out a file", BAD_USAGE);
         }
         Command::Select(args) => select::run(&args, json),
@@ -55,6 +57,11 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error @ Error::Interrupted) => fail(error, INTERRUPTED),
+        Err(Error::Unreadable(images)) => {
+            let status = fail(Unreadable::headline(&images), FAILED);
+            images.iter().for_each(|image| terminal::message(&format!("  {image}")));
+            status
+        }
         Err(error) => fail(error, FAILED),
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::data::behind_links;
 use crate::{Error, Result};
 
 const FIX: &str = "give --out a file in a folder that exists and that you can write to";
@@ -14,15 +15,15 @@ pub struct OutFile {
     /// As the user wrote it.
     named: PathBuf,
     /// Behind any link.
-    target: PathBuf,
+    pub target: PathBuf,
 }
 
 impl OutFile {
     /// Checks, before any work, that the file can be written and is none of the inputs.
-    pub fn check<'a>(path: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<Self> {
+    pub fn check(path: &Path, inputs: &[&Path]) -> Result<Self> {
         let failed = Error::io(path, FIX);
         let target = behind_links(path).map_err(&failed)?;
-        if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             return Err(Error::file(path, "it is an input of this command; give --out another file"));
         }
         match fs::metadata(&target) {
@@ -38,11 +39,15 @@ impl OutFile {
         Ok(out)
     }
 
-    pub fn write(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    /// Writes a draft, and returns what puts it in place.
+    pub fn write(
+        &self,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<impl FnOnce() -> Result<()>> {
         let failed = Error::io(&self.named, "make room on its disk, or give --out another file");
         let mut draft = self.draft().map_err(Error::io(&self.named, FIX))?;
         write(draft.as_file_mut()).map_err(&failed)?;
-        draft.persist(&self.target).map(drop).map_err(|error| failed(error.error))
+        Ok(move || draft.persist(&self.target).map(drop).map_err(|error| failed(error.error)))
     }
 
     /// A new file beside the target, with the target's permissions or else the usual ones.
@@ -54,16 +59,5 @@ impl OutFile {
             draft.as_file().set_permissions(existing.permissions())?;
         }
         Ok(draft)
-    }
-}
-
-/// The whole path of a file that need not exist yet.
-fn behind_links(path: &Path) -> io::Result<PathBuf> {
-    match (path.canonicalize(), fs::read_link(path)) {
-        (Err(error), Ok(link)) if error.kind() == io::ErrorKind::NotFound => {
-            behind_links(&path.with_file_name("").join(link))
-        }
-        (Err(error), _) if error.kind() == io::ErrorKind::NotFound => std::path::absolute(path),
-        (found, _) => found,
     }
 }

@@ -1,19 +1,18 @@
 //! `gpu-entsel select`
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::thread;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 
-use super::out_file::OutFile;
-use super::progress::{Progress, UntilInterrupted};
+use super::data_summary::{self, DataSummary};
+use super::outputs::{Exports, Out, OutKind, Outputs};
+use super::progress::Progress;
 use super::terminal;
-use crate::data::{Dataset, Origin, Source};
+use crate::Result;
+use crate::data::{Dataset, Source};
 use crate::gpu::{DeviceInfo, Gpu};
 use crate::select::{ClassSummary, Fraction, Keep, Method, Options, Selection, select};
-use crate::{Error, Monitor, Result};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -34,10 +33,14 @@ pub struct Args {
     #[arg(long)]
     balance: bool,
 
-    /// A .csv with a row for each sample, a .npy of the kept indices, or - for CSV on standard output
+    /// A .csv with a row for each sample, a .npy of the kept indices, a .txt of the kept files' paths, or -
+    /// for CSV on standard output
     #[arg(long, value_name = "FILE", default_value = "selection.csv")]
     #[arg(value_parser = PathBufValueParser::new().try_map(Out::parse))]
-    out: Out,
+    pub out: Out,
+
+    #[command(flatten)]
+    exports: Exports,
 
     /// The seed of the method `random`
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = parse_seed)]
@@ -55,12 +58,6 @@ pub struct Args {
     center: bool,
 }
 
-impl Args {
-    pub fn writes_to_stdout(&self) -> bool {
-        self.out.path == Path::new("-")
-    }
-}
-
 fn parse_count(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number above 0, or a share with --keep")
 }
@@ -69,56 +66,37 @@ fn parse_seed(text: &str) -> Result<u64, &'static str> {
     text.parse().map_err(|_| "give a whole number from 0 to 2^64 - 1")
 }
 
-#[derive(Clone)]
-struct Out {
-    path: PathBuf,
-    is_npy: bool,
-}
-
-impl Out {
-    fn parse(path: PathBuf) -> Result<Self, &'static str> {
-        let name = path.to_string_lossy().to_lowercase();
-        if name == "-" || name.ends_with(".csv") || name.ends_with(".npy") {
-            return Ok(Self { is_npy: name.ends_with(".npy"), path });
-        }
-        Err("the name does not say which format to write; end it in .csv or .npy")
-    }
-
-    fn write(&self, selection: &Selection, dataset: &Dataset, out: &mut dyn Write) -> io::Result<()> {
-        let out = UntilInterrupted(out);
-        if self.is_npy { selection.write_npy(out) } else { selection.write_csv(dataset.labels(), out) }
-    }
-}
-
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let progress = Progress::start();
-    let origin = args.source.locate()?;
-    let inputs = origin.samples.iter().chain(&origin.labels);
-    let out_file = (!args.writes_to_stdout()).then(|| OutFile::check(&args.out.path, inputs)).transpose()?;
-
-    let (gpu, dataset) = thread::scope(|scope| {
-        let dataset = scope.spawn(|| args.source.open(&progress));
+    let read = || -> Result<_> {
+        let located = args.source.locate(&progress)?;
+        let outputs = Outputs::check(&args.out, &args.exports, &located)?;
+        let dataset = located.open(&progress)?;
+        outputs.check_data(&dataset)?;
+        Ok((dataset, outputs))
+    };
+    let (gpu, read) = thread::scope(|scope| {
+        let read = scope.spawn(read);
         (
             Gpu::open(args.device.as_deref()),
-            dataset.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            read.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         )
     });
-    let (dataset, gpu) = (dataset?, gpu?);
+    let ((dataset, outputs), gpu) = (read?, gpu?);
     let options = Options {
         keep: args.count.map_or(Keep::Fraction(args.keep), Keep::Count),
         method: args.method,
         balance: args.balance,
         center: args.center,
         seed: args.seed,
-        ranks: !args.out.is_npy,
+        ranks: args.out.kind == OutKind::Table,
     };
     let selection = select(&gpu, &dataset, &options, &progress)?;
-    progress.clear();
-    let written = match out_file {
-        Some(file) => file.write(|out| args.out.write(&selection, &dataset, out)),
-        None => terminal::to_stdout(|out| args.out.write(&selection, &dataset, out)),
-    };
-    written.map_err(|error| if progress.should_stop() { Error::Interrupted } else { error })?;
+    outputs.write(&dataset, &selection.selected, &progress, |out| match args.out.kind {
+        OutKind::Table => selection.write_csv(&dataset, out),
+        OutKind::Indices => selection.write_npy(out),
+        OutKind::Paths => selection.write_paths(&dataset, out),
+    })?;
 
     let summary = Summary {
         samples: dataset.len(),
@@ -128,16 +106,15 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         device: &gpu.info().name,
         backend: &gpu.info().backend,
         seconds: progress.seconds(),
-        split: origin.split.as_deref(),
-        scale: dataset.scale().divisor,
+        data: DataSummary::of(&dataset),
         out: args.out.path.display().to_string(),
-        notes: notes(&origin, &options, &selection),
+        notes: notes(&dataset, &options, &selection),
         per_class: &selection.classes,
     };
-    let lines = || summary.lines(&origin, &dataset, gpu.info());
+    let lines = || summary.lines(&dataset, &args.exports, gpu.info());
     if json {
         terminal::print_json(&summary)?;
-    } else if args.writes_to_stdout() {
+    } else if args.out.is_stdout() {
         lines().iter().for_each(|line| terminal::message(line));
     } else {
         terminal::print_lines(&lines())?;
@@ -155,26 +132,19 @@ struct Summary<'a> {
     device: &'a str,
     backend: &'a str,
     seconds: f64,
-    split: Option<&'a str>,
-    scale: f64,
+    #[serde(flatten)]
+    data: DataSummary<'a>,
     out: String,
     notes: Vec<String>,
     per_class: &'a [ClassSummary],
 }
 
 impl Summary<'_> {
-    fn lines(&self, origin: &Origin, dataset: &Dataset, device: &DeviceInfo) -> Vec<String> {
+    fn lines(&self, dataset: &Dataset, exports: &Exports, device: &DeviceInfo) -> Vec<String> {
         const TABLE_ROWS: usize = 20;
-        let Self { samples, classes, kept, method, seconds, scale, out, .. } = self;
-        let data =
-            origin.samples.as_ref().map_or("the built-in sample".into(), |path| path.display().to_string());
-        let split = self.split.map(|split| format!(" ({split} split)")).unwrap_or_default();
-        let mut lines = vec![format!("data     {data}{split}")];
-        lines.extend(origin.labels.iter().map(|labels| format!("labels   {}", labels.display())));
-        lines.extend([
-            format!("samples  {samples} of {}, values divided by {scale}", dataset.shape()),
-            String::new(),
-        ]);
+        let Self { samples, classes, kept, method, seconds, out, .. } = self;
+        let mut lines = data_summary::lines(dataset);
+        lines.push(String::new());
 
         let rows = self.per_class.iter().take(TABLE_ROWS).map(|class| {
             let label = if class.label.is_empty() { "all" } else { &class.label };
@@ -194,20 +164,13 @@ impl Summary<'_> {
             format!("time     {seconds:.2} s"),
             format!("wrote    {}", if out == "-" { "standard output" } else { out }),
         ]);
+        lines.extend(exports.lines(*kept, samples - kept));
         lines
     }
 }
 
-fn notes(origin: &Origin, options: &Options, selection: &Selection) -> Vec<String> {
-    let mut notes = Vec::new();
-    if origin.samples.is_none() {
-        notes.push(
-            "this ran on a built-in sample of Fashion-MNIST; name a file or folder to use your own data"
-                .into(),
-        );
-    } else if origin.labels.is_none() {
-        notes.push("found no labels, so all samples are one class; --labels names them".into());
-    }
+fn notes(dataset: &Dataset, options: &Options, selection: &Selection) -> Vec<String> {
+    let mut notes = data_summary::notes(dataset);
 
     let sizes = || selection.classes.iter().map(|class| u64::from(class.samples));
     if let (false, Some(smallest), Some(largest)) = (options.balance, sizes().min(), sizes().max())

@@ -1,28 +1,39 @@
 //! Numbers as a source holds them, and the elements that they become.
 
 use bytemuck::Pod;
+use half::f16;
 
-use crate::{Element, Scale};
+use super::survey::Survey;
+use crate::Element;
 
-/// A numeric type that samples may come in: any integer of up to 64 bits, `f32` or `f64`.
+/// A numeric type that samples may come in: any integer of up to 64 bits, `half::f16`, `f32` or `f64`.
 pub trait Value: Pod + sealed::Number {}
 
 mod sealed {
     pub trait Number: Sized {
-        /// The element that has this type's bytes.
-        const ELEMENT: Option<crate::Element>;
+        const KIND: super::Kind;
         fn swap_bytes(self) -> Self;
         fn to_f64(self) -> f64;
-        fn survey(values: impl Iterator<Item = Self> + Clone) -> super::Survey;
+        fn to_f32(self) -> f32;
+        /// Exact for whole numbers from 0 to 65,535.
+        fn to_pixel(self) -> u16;
+        fn survey(values: impl Iterator<Item = Self>) -> super::Survey;
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Unsigned,
+    Signed,
+    Float,
+}
+
 macro_rules! integers {
-    ($($type:ty => $element:expr),+) => {$(
+    ($kind:expr; $($type:ty),+) => {$(
         impl Value for $type {}
 
         impl sealed::Number for $type {
-            const ELEMENT: Option<Element> = $element;
+            const KIND: Kind = $kind;
 
             fn swap_bytes(self) -> Self {
                 <$type>::swap_bytes(self)
@@ -32,22 +43,32 @@ macro_rules! integers {
                 self as f64
             }
 
-            fn survey(values: impl Iterator<Item = Self> + Clone) -> Survey {
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+
+            fn to_pixel(self) -> u16 {
+                self as u16
+            }
+
+            fn survey(values: impl Iterator<Item = Self>) -> Survey {
                 let (low, high) = values.fold((0, 0), |(low, high), value| (value.min(low), value.max(high)));
-                Survey { largest: (high as f64).max(-(low as f64)), pixels: low == 0 }
+                Survey { largest: (high as f64).max(-(low as f64)), negative: low != 0, fractional: false }
             }
         }
     )+};
 }
-integers!(u8 => Some(Element::U8), u16 => Some(Element::U16), u32 => None, u64 => None);
-integers!(i8 => None, i16 => None, i32 => None, i64 => None);
+integers!(Kind::Unsigned; u8, u16, u32, u64);
+integers!(Kind::Signed; i8, i16, i32, i64);
 
 macro_rules! floats {
-    ($($type:ty => $element:expr),+) => {$(
+    ($($type:ty),+) => {$(
         impl Value for $type {}
 
+        // Adding 1 / EPSILON rounds to a whole number, which then stands in the lowest bits. Unlike
+        // `fract` and `as`, that compiles to vector instructions on any CPU.
         impl sealed::Number for $type {
-            const ELEMENT: Option<Element> = $element;
+            const KIND: Kind = Kind::Float;
 
             fn swap_bytes(self) -> Self {
                 Self::from_bits(self.to_bits().swap_bytes())
@@ -57,90 +78,179 @@ macro_rules! floats {
                 self.into()
             }
 
-            fn survey(mut values: impl Iterator<Item = Self> + Clone) -> Survey {
-                // As bits, magnitudes keep their order and NaN is the largest.
-                let largest = values.clone().fold(0, |largest, value| value.abs().to_bits().max(largest));
-                let largest = Self::from_bits(largest);
-                Survey {
-                    largest: if largest.is_nan() { f64::INFINITY } else { largest.into() },
-                    pixels: values.all(|value| value >= 0.0 && value.fract() == 0.0),
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+
+            fn to_pixel(self) -> u16 {
+                (self + 1.0 / Self::EPSILON).to_bits() as u16
+            }
+
+            fn survey(values: impl Iterator<Item = Self>) -> Survey {
+                const ROUNDER: $type = 1.0 / <$type>::EPSILON;
+                let (mut largest, mut negative, mut fractional) = (0, false, false);
+                for value in values {
+                    let size = value.abs();
+                    // As bits, magnitudes keep their order and NaN is the largest.
+                    largest = size.to_bits().max(largest);
+                    negative |= value < 0.0;
+                    fractional |= (size < ROUNDER) & (size + ROUNDER - ROUNDER != size);
                 }
+                let largest = Self::from_bits(largest);
+                Survey { largest: if largest.is_nan() { f64::INFINITY } else { largest.into() }, negative, fractional }
             }
         }
     )+};
 }
-floats!(f32 => Some(Element::F32), f64 => None);
+floats!(f32, f64);
 
-/// What has been seen of a source's values.
-#[derive(Clone, Copy, Debug)]
-pub struct Survey {
-    /// The largest magnitude, which is infinite if there is a NaN.
-    pub largest: f64,
-    /// Whether all are whole and none is negative.
-    pub pixels: bool,
-}
+impl Value for f16 {}
 
-impl Survey {
-    pub const EMPTY: Self = Self { largest: 0.0, pixels: true };
+impl sealed::Number for f16 {
+    const KIND: Kind = Kind::Float;
 
-    pub fn merge(self, other: Self) -> Self {
-        Self { largest: self.largest.max(other.largest), pixels: self.pixels && other.pixels }
+    fn swap_bytes(self) -> Self {
+        Self::from_bits(self.to_bits().swap_bytes())
     }
 
-    pub fn fits_f32(self) -> bool {
-        self.largest <= f32::MAX.into()
+    fn to_f64(self) -> f64 {
+        self.into()
     }
 
-    /// The smallest depth that covers the values.
-    pub fn bits(self) -> u32 {
-        (u128::BITS - (self.largest as u128).leading_zeros()).max(1)
+    fn to_f32(self) -> f32 {
+        self.into()
     }
 
-    /// The narrowest element for the values, and their scale. The type that they came in plays no part.
-    pub fn storage(self) -> (Element, Scale) {
-        match (self.pixels, self.bits()) {
-            (true, bits @ ..=8) => (Element::U8, Scale::pixels(bits)),
-            (true, bits @ ..=16) => (Element::U16, Scale::pixels(bits)),
-            (true, bits @ ..=64) => (Element::F32, Scale::pixels(bits)),
-            _ => (Element::F32, Scale::unit(self.largest)),
-        }
+    fn to_pixel(self) -> u16 {
+        f32::from(self).to_pixel()
+    }
+
+    fn survey(values: impl Iterator<Item = Self>) -> Survey {
+        f32::survey(values.map(f32::from))
     }
 }
 
-/// Reads one numeric type in one byte order.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Codec {
+/// One numeric type in one byte order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Codec {
+    pub kind: Kind,
     pub value_bytes: usize,
-    /// The element that these bytes already are.
-    pub element: Option<Element>,
-    pub survey: fn(&[u8]) -> Survey,
-    pub convert: fn(&[u8], Element, &mut [u8]),
-    #[cfg(feature = "formats")]
-    pub to_f64: fn(&[u8]) -> Vec<f64>,
+    pub big_endian: bool,
+}
+
+/// Calls a function that is generic over the codec's type and byte order.
+macro_rules! dispatch {
+    ($codec:expr, $function:ident($($argument:expr),*)) => {
+        dispatch!($codec, $function, ($($argument),*), Unsigned: u8 u16 u32 u64, Signed: i8 i16 i32 i64, Float: f16 f32 f64)
+    };
+    ($codec:expr, $function:ident, $arguments:tt, $($kind:ident: $($type:ty)+),+) => {
+        match $codec {
+            $($(
+                codec if (codec.kind, codec.value_bytes) == (Kind::$kind, size_of::<$type>()) => {
+                    if codec.big_endian { $function::<$type, true> $arguments } else { $function::<$type, false> $arguments }
+                }
+            )+)+
+            codec => unreachable!("no reader makes {codec:?}"),
+        }
+    };
 }
 
 impl Codec {
-    /// The codec for `T`, with its bytes `SWAPPED` against this machine's order or not.
-    pub fn of<T: Value, const SWAPPED: bool>() -> Self {
-        Self {
-            value_bytes: size_of::<T>(),
-            element: T::ELEMENT.filter(|_| !SWAPPED || size_of::<T>() == 1),
-            survey: |bytes| T::survey(decode::<T, SWAPPED>(bytes)),
-            convert: |bytes, element, target| {
-                let values = decode::<T, SWAPPED>(bytes).map(T::to_f64);
-                match element {
-                    Element::U8 => encode(values.map(|value| [value as u8]), target),
-                    Element::U16 => encode(values.map(|value| (value as u16).to_le_bytes()), target),
-                    Element::F32 => encode(values.map(|value| (value as f32).to_le_bytes()), target),
-                }
-            },
-            #[cfg(feature = "formats")]
-            to_f64: |bytes| decode::<T, SWAPPED>(bytes).map(T::to_f64).collect(),
+    /// `T` as it lies in memory. Like wgpu, this crate is for little-endian machines.
+    pub const fn of<T: Value>() -> Self {
+        Self { kind: T::KIND, value_bytes: size_of::<T>(), big_endian: false }
+    }
+
+    pub fn of_element(element: Element) -> Self {
+        match element {
+            Element::U8 => Self::of::<u8>(),
+            Element::U16 => Self::of::<u16>(),
+            Element::F32 => Self::of::<f32>(),
+        }
+    }
+
+    /// A type that holds the values of both.
+    pub fn wider(self, other: Self) -> Self {
+        if self.kind == other.kind {
+            std::cmp::max_by_key(self, other, |codec| codec.value_bytes)
+        } else {
+            Self::of::<f64>()
+        }
+    }
+
+    pub fn survey(self, bytes: &[u8]) -> Survey {
+        fn survey<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> Survey {
+            T::survey(decode::<T, SWAPPED>(bytes))
+        }
+        dispatch!(self, survey(bytes))
+    }
+
+    /// Writes the values as an `element` that their survey allows.
+    pub fn convert(self, bytes: &[u8], element: Element, target: &mut [u8]) {
+        fn convert<T: Value, const SWAPPED: bool>(bytes: &[u8], element: Element, target: &mut [u8]) {
+            let values = decode::<T, SWAPPED>(bytes);
+            match element {
+                Element::U8 => encode(values.map(|value| [value.to_pixel() as u8]), target),
+                Element::U16 => encode(values.map(|value| value.to_pixel().to_le_bytes()), target),
+                Element::F32 => encode(values.map(|value| value.to_f32().to_le_bytes()), target),
+            }
+        }
+        if self == Self::of_element(element) {
+            target[..bytes.len()].copy_from_slice(bytes);
+        } else {
+            dispatch!(self, convert(bytes, element, target))
         }
     }
 }
 
-fn decode<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> impl Iterator<Item = T> + Clone {
+#[cfg(feature = "formats")]
+impl Codec {
+    /// `None` if there is no such type.
+    pub fn new(kind: Kind, value_bytes: usize, big_endian: bool) -> Option<Self> {
+        let exists = matches!((kind, value_bytes), (_, 2 | 4 | 8) | (Kind::Unsigned | Kind::Signed, 1));
+        exists.then_some(Self { kind, value_bytes, big_endian: big_endian && value_bytes > 1 })
+    }
+
+    pub fn to_f64(self, bytes: &[u8]) -> Vec<f64> {
+        fn to_f64<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> Vec<f64> {
+            decode::<T, SWAPPED>(bytes).map(T::to_f64).collect()
+        }
+        dispatch!(self, to_f64(bytes))
+    }
+
+    /// The values of an integer type, without the rounding of an f64.
+    pub fn to_integers(self, bytes: &[u8]) -> impl Iterator<Item = i128> {
+        bytes.chunks_exact(self.value_bytes).map(move |value| {
+            let push = |number: i128, &byte: &u8| number << 8 | i128::from(byte);
+            let number =
+                if self.big_endian { value.iter().fold(0, push) } else { value.iter().rfold(0, push) };
+            let unused = if self.kind == Kind::Signed { 128 - 8 * self.value_bytes } else { 0 };
+            number << unused >> unused
+        })
+    }
+
+    /// Appends the values in another type, which must hold them.
+    pub fn recode(self, bytes: &[u8], to: Self, target: &mut Vec<u8>) {
+        let start = target.len();
+        let mut reverse = to.big_endian;
+        if (self.kind, self.value_bytes) == (to.kind, to.value_bytes) {
+            target.extend_from_slice(bytes);
+            reverse ^= self.big_endian;
+        } else {
+            let values = self.to_f64(bytes).into_iter();
+            match (to.kind, to.value_bytes) {
+                (Kind::Float, 4) => target.extend(values.flat_map(|value| (value as f32).to_le_bytes())),
+                (Kind::Float, _) => target.extend(values.flat_map(f64::to_le_bytes)),
+                (_, size) => values.for_each(|value| target.extend(&(value as i64).to_le_bytes()[..size])),
+            }
+        }
+        if reverse {
+            target[start..].chunks_exact_mut(to.value_bytes).for_each(<[u8]>::reverse);
+        }
+    }
+}
+
+fn decode<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> impl Iterator<Item = T> {
     let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>);
     values.map(|value| if SWAPPED { value.swap_bytes() } else { value })
 }

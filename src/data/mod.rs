@@ -3,14 +3,18 @@
 mod codec;
 mod dataset;
 #[cfg(feature = "formats")]
-mod idx;
+mod formats;
 mod labels;
-#[cfg(feature = "formats")]
-mod source;
+mod rows;
+mod samples;
 mod store;
+mod survey;
+mod transpose;
 
 pub use codec::Value;
-pub use dataset::{Dataset, MAX_SAMPLES};
-pub use labels::Labels;
+pub use dataset::{Dataset, MAX_CLASSES, MAX_SAMPLES};
 #[cfg(feature = "formats")]
-pub use source::{Origin, Source};
+pub use formats::{Column, Dims, Draft, Export, Located, MAX_PIXELS, Origin, Size, Source};
+#[cfg(feature = "formats")]
+pub(crate) use formats::{as_text, behind_links, path_as_text};
+pub use labels::Labels;

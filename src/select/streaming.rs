@@ -4,17 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use super::stages::Stages;
 use super::{DeviceSelection, Options, Samples};
-use crate::data::{Dataset, Labels};
+use crate::data::Dataset;
 use crate::error::ensure;
 use crate::gpu::{Gpu, Recording, Windows};
 use crate::kernels::{self, RowFormat, Window};
 use crate::{Monitor, Result};
 
-/// The result of [`select`].
+/// The most values in the pivots of all classes together. Each takes 12 to 20 bytes on the device.
+pub const MAX_PIVOT_VALUES: usize = 1 << 30;
+
+/// The result of [`select`]. What it has for each sample follows the data set, which may be a part of its source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Selection {
-    /// The kept samples, ascending.
+    /// The positions of the kept samples in the source, ascending.
     pub indices: Vec<u32>,
     /// Whether each sample is kept.
     pub selected: Vec<bool>,
@@ -49,6 +52,12 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
         count <= most,
         "this device can rank {most} samples, not {count}; split the data, or try another --device"
     );
+    let (classes, values) = (dataset.labels().names().len(), dataset.shape().values());
+    ensure!(
+        classes.saturating_mul(values) <= MAX_PIVOT_VALUES,
+        "{classes} classes of {values} values are past the limit of {MAX_PIVOT_VALUES} in all; give a smaller \
+         --size, or --only-classes"
+    );
     let format = RowFormat { element: dataset.element(), shape: dataset.shape() };
     let labels = gpu.upload(dataset.labels().classes())?;
     let samples =
@@ -80,7 +89,7 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
     submit(gpu, |recording| stages.finish_pivots(recording))?;
     pass("scoring", &|recording, window| stages.score(recording, window))?;
     let chosen = submit(gpu, |recording| stages.choose(recording))?;
-    let selection = download(gpu, &chosen, dataset.labels())?;
+    let selection = download(gpu, &chosen, dataset)?;
     monitor.checkpoint("scoring", count, count)?;
     Ok(selection)
 }
@@ -92,7 +101,8 @@ fn submit<T>(gpu: &Gpu, record: impl FnOnce(&mut Recording) -> Result<T>) -> Res
     Ok(recorded)
 }
 
-fn download(gpu: &Gpu, chosen: &DeviceSelection, labels: &Labels) -> Result<Selection> {
+fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Selection> {
+    let labels = dataset.labels();
     let summary = |((label, &samples), &kept): ((&String, _), _)| ClassSummary {
         label: label.clone(),
         samples,
@@ -119,7 +129,11 @@ fn download(gpu: &Gpu, chosen: &DeviceSelection, labels: &Labels) -> Result<Sele
             *selected = true;
         }
     }
-    let indices: Vec<_> = (0..).zip(&selected).filter_map(|(index, &kept)| kept.then_some(index)).collect();
+    let indices: Vec<_> = (0..selected.len())
+        .filter(|&sample| selected[sample])
+        .map(|sample| dataset.index_of(sample))
+        .collect();
+    classes.retain(|class| class.samples > 0);
     // Some drivers drop work without a word. That must not pass for a result.
     if indices.len() != chosen.kept.len() || scores.iter().any(|score| !score.is_finite()) {
         return Err(crate::Error::Device("its result is not consistent; try another --device".into()));

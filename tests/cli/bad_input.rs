@@ -28,7 +28,7 @@ fn damaged_files() {
         (&gzip(page), ["HTML page", "direct link"]),
         (b"version https://git-lfs.github.com/spec/v1\n", ["Git LFS", "git lfs pull"]),
         (b"", ["empty", "again"]),
-        (b"label,pixel0\n", ["not an IDX file", "name one such as"]),
+        (b"\x89HDF\r\n\x1a\n", ["format is not known", "give IDX, NumPy"]),
         (&idx(U8, &[3], &[1, 2, 3]), ["as labels do", "name the images"]),
         (&idx(0x0d, &[3, 1], &nan), ["sample 2 holds NaN", "remove it"]),
     ];
@@ -45,7 +45,7 @@ fn labels_that_do_not_fit() {
     folder.refuses(
         "select . --labels train-images-idx3-ubyte",
         1,
-        &["16 values for each sample", "--labels"],
+        &["4x4 values for each sample", "--labels"],
     );
     folder.refuses("select . --labels missing", 1, &["missing: ", "check the path"]);
     folder.write("train-labels-idx1-ubyte", &idx(U8, &[2], &[0, 1]));
@@ -67,7 +67,7 @@ fn bad_options() {
     folder.refuses("select --keep -0.5", 2, &["--keep -0.5: ", "such as 0.3"]);
     folder.refuses("select --keep 0,5", 2, &["not a number", "such as 0.3"]);
     folder.refuses("select --count 0", 2, &["--count 0: ", "above 0"]);
-    folder.refuses("select --out kept.xlsx", 2, &["--out kept.xlsx: ", ".csv or .npy"]);
+    folder.refuses("select --out kept.xlsx", 2, &["--out kept.xlsx: ", ".csv, .npy or .txt"]);
     folder.refuses("select --out - --json", 2, &["standard output"]);
     folder.refuses("select --keep 0.001", 1, &["--keep 0.001 keeps 2 of 2000", "at least 0.00475"]);
     folder.refuses("select --count 9", 1, &["--count 9", "at least 10"]);
@@ -75,10 +75,10 @@ fn bad_options() {
     folder.refuses("select --scale 0", 2, &["--scale", "positive"]);
     folder.refuses("select --scale 1e-29", 1, &["e31 after scaling", "--scale"]);
     folder.refuses("select --seed -1", 2, &["--seed -1: ", "whole number"]);
-    folder.refuses("select --out kept.csv/", 2, &["--out kept.csv/: ", ".csv or .npy"]);
+    folder.refuses("select --out kept.csv/", 2, &["--out kept.csv/: ", ".csv, .npy or .txt"]);
     folder.refuses("select --device abacus", 1, &["--device abacus", "use 0 for"]);
     folder.refuses("select nowhere", 1, &["nowhere: ", "check the path"]);
-    folder.refuses("select .", 1, &["no file like train-images-idx3-ubyte"]);
+    folder.refuses("select .", 1, &["holds no images, and no IDX"]);
     folder.write("vectors", &idx(U8, &[3, 4], &EXAMPLE));
     folder.refuses("select vectors --center", 1, &["--center needs images"]);
 }
@@ -86,7 +86,7 @@ fn bad_options() {
 #[test]
 fn an_unwritable_out_is_found_before_the_data_is_read() {
     let folder = Folder::new();
-    folder.write("broken", b"<html>");
+    folder.write("broken", &idx(U8, &[3, 4], &[]));
     folder.write("taken.csv/file", b"");
     folder.refuses("select broken --out missing/out.csv", 1, &["missing/out.csv: ", "give --out"]);
     folder.refuses("select broken --out broken/out.csv", 1, &["broken/out.csv: ", "give --out"]);

@@ -8,7 +8,7 @@ fn the_same_images_score_the_same_in_every_type() {
     let body = |encode: fn(u8) -> Vec<u8>| EXAMPLE.into_iter().flat_map(encode).collect::<Vec<_>>();
     let files = [
         idx(U8, &[3, 4], &EXAMPLE),
-        idx(U8, &[3, 2, 1, 2], &EXAMPLE),
+        idx(U8, &[3, 2, 2, 1], &EXAMPLE),
         gzip(&idx(U8, &[3, 2, 2], &EXAMPLE)),
         // Pixels of 1, 7, 8, 12, 16 and 20 bits.
         idx(U8, &[3, 4], &body(|value| vec![value / 255])),
@@ -88,7 +88,7 @@ fn a_folder_gives_its_training_split_unless_another_is_named() {
     folder.write_set("own/faces", &[0; 2]);
     folder.write_set("half/t10k", &[0; 2]);
     assert_eq!(read("select own"), (2, "faces".into()));
-    folder.refuses("select half", 1, &["no split `train`", "one of test"]);
+    assert!(folder.ok("select half").stderr.contains("this is a test split"));
 
     folder.write_set("emnist/emnist-digits-train", &[0; 2]);
     folder.write_set("emnist/emnist-letters-train", &[0; 8]);

@@ -1,0 +1,142 @@
+//! What a command that picks samples writes: `--out`, `--export` and `--export-rest`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::out_file::OutFile;
+use super::progress::{Progress, UntilInterrupted};
+use super::terminal;
+use crate::data::{Dataset, Draft, Export, Located};
+use crate::error::ensure;
+use crate::{Error, Monitor, Result};
+
+#[derive(Clone)]
+pub struct Out {
+    pub path: PathBuf,
+    pub kind: OutKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutKind {
+    Table,
+    Indices,
+    Paths,
+}
+
+impl Out {
+    pub fn parse(path: PathBuf) -> Result<Self, &'static str> {
+        let kind = match path.to_string_lossy().to_lowercase() {
+            name if name == "-" || name.ends_with(".csv") => OutKind::Table,
+            name if name.ends_with(".npy") => OutKind::Indices,
+            name if name.ends_with(".txt") => OutKind::Paths,
+            _ => return Err("the name does not say which format to write; end it in .csv, .npy or .txt"),
+        };
+        Ok(Self { path, kind })
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    fn check(&self, source: &Located) -> Result<()> {
+        let has_line_end =
+            |path: &&Path| path.as_os_str().as_encoded_bytes().iter().any(|byte| b"\r\n".contains(byte));
+        let problem = match (self.kind, source.differs_from_torchvision()) {
+            (OutKind::Indices, Some(difference)) => format!(
+                "these indices would not fit torchvision's ImageFolder, since {difference}; give --out a .txt for the paths"
+            ),
+            (OutKind::Paths, _) if !source.has_paths() => {
+                "a .txt lists image files, and this data has none; give --out a .csv or a .npy".into()
+            }
+            (OutKind::Paths, _) => match (0..).map_while(|index| source.path_of(index)).find(has_line_end) {
+                Some(path) => format!(
+                    "the name {} would not fit on a line; rename it, or give --out a .csv",
+                    path.display()
+                ),
+                None => return Ok(()),
+            },
+            _ => return Ok(()),
+        };
+        Err(Error::file(&self.path, problem))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Exports {
+    /// Write the kept samples there, unchanged: as .npz, .npy, .csv, .parquet or IDX by the name's end, as
+    /// class folders if it ends in /, and else as a folder in the source's format
+    #[arg(long, value_name = "PATH")]
+    export: Option<PathBuf>,
+
+    /// Write the other samples there, in the same way
+    #[arg(long, value_name = "PATH")]
+    export_rest: Option<PathBuf>,
+}
+
+impl Exports {
+    /// For the summary.
+    pub fn lines(&self, kept: usize, others: usize) -> impl Iterator<Item = String> {
+        let exports = [(&self.export, kept, "kept"), (&self.export_rest, others, "other")];
+        exports.into_iter().filter_map(|(path, count, which)| {
+            Some(format!("wrote    {} ({count} {which} samples)", path.as_ref()?.display()))
+        })
+    }
+}
+
+/// Places that have been checked before the work.
+pub struct Outputs {
+    file: Option<OutFile>,
+    /// Each with whether it takes the kept samples or the others.
+    exports: Vec<(Export, bool)>,
+}
+
+impl Outputs {
+    pub fn check(out: &Out, exports: &Exports, source: &Located) -> Result<Self> {
+        out.check(source)?;
+        let file = (!out.is_stdout()).then(|| OutFile::check(&out.path, &source.inputs())).transpose()?;
+        let exports = [(&exports.export, true), (&exports.export_rest, false)].into_iter();
+        let exports = exports.filter_map(|(path, kept)| {
+            Some(Export::new(path.as_ref()?, source).map(|export| (export, kept)))
+        });
+        let exports = exports.collect::<Result<Vec<_>>>()?;
+
+        let mut taken = Vec::from_iter(file.iter().map(|file| file.target.clone()));
+        for path in exports.iter().flat_map(|(export, _)| export.paths()) {
+            ensure!(
+                !taken.iter().any(|other| other.starts_with(&path) || path.starts_with(other)),
+                "two outputs would meet in {}; give --out, --export and --export-rest each a place of its own",
+                path.display()
+            );
+            taken.push(path);
+        }
+        Ok(Self { file, exports })
+    }
+
+    pub fn check_data(&self, dataset: &Dataset) -> Result<()> {
+        self.exports.iter().try_for_each(|(export, _)| export.check(dataset))
+    }
+
+    /// Nothing appears until all is written.
+    pub fn write(
+        &self,
+        dataset: &Dataset,
+        selected: &[bool],
+        progress: &Progress,
+        write_out: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let write = || {
+            let draft = |(export, kept): &(Export, bool)| {
+                export.write(dataset, selected.iter().map(|own| own == kept), progress)
+            };
+            let drafts = self.exports.iter().map(draft).collect::<Result<Vec<_>>>()?;
+            progress.clear();
+            let commit_out = match &self.file {
+                Some(file) => Some(file.write(|out| write_out(&mut UntilInterrupted(out)))?),
+                None => terminal::to_stdout(|out| write_out(&mut UntilInterrupted(out))).map(|()| None)?,
+            };
+            drafts.into_iter().try_for_each(Draft::commit)?;
+            commit_out.map_or(Ok(()), |commit| commit())
+        };
+        write().map_err(|error| if progress.should_stop() { Error::Interrupted } else { error })
+    }
+}

@@ -1,0 +1,113 @@
+//! Labels as people type them.
+
+use std::collections::{HashMap, HashSet};
+
+use rustc_hash::FxHashMap;
+
+use super::parse_number;
+use super::write::from_text;
+use crate::data::Labels;
+use crate::data::formats::options::shorten;
+use crate::data::formats::targets::{missing, not_a_class};
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// What programs write for a value that is not there.
+const MISSING: [&str; 8] = ["NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null"];
+/// Among numbers these mean the same.
+const MISSING_NUMBER: [&str; 5] = ["None", "none", "?", "-", "."];
+
+#[derive(Default, PartialEq)]
+pub struct LabelCells {
+    place_of: FxHashMap<Vec<u8>, u32>,
+    /// Each distinct cell, and the line where it first stands.
+    distinct: Vec<(Vec<u8>, usize)>,
+    places: Vec<u32>,
+}
+
+impl LabelCells {
+    pub fn push(&mut self, cell: &[u8], line: usize) {
+        let place = self.place(cell, line);
+        self.places.push(place);
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let places = Vec::from_iter(other.distinct.iter().map(|(cell, line)| self.place(cell, *line)));
+        self.places.extend(other.places.iter().map(|&place| places[place as usize]));
+    }
+
+    fn place(&mut self, cell: &[u8], line: usize) -> u32 {
+        self.place_of.get(cell).copied().unwrap_or_else(|| {
+            self.place_of.insert(cell.to_vec(), self.distinct.len() as u32);
+            self.distinct.push((cell.to_vec(), line));
+            self.distinct.len() as u32 - 1
+        })
+    }
+
+    /// `None` if all are empty. Names that look like mistakes are refused, unless they are to be taken `as_written`.
+    pub fn finish(self, as_written: bool) -> Result<Option<Labels>> {
+        let text = |(cell, line): &(Vec<u8>, usize)| match str::from_utf8(cell) {
+            Ok(text) => Ok(from_text(text.trim()).to_owned()),
+            Err(_) => Err(Error::Invalid(format!(
+                "the label in line {line} is not UTF-8; save the file as CSV UTF-8"
+            ))),
+        };
+        let mut names = self.distinct.iter().map(text).collect::<Result<Vec<_>>>()?;
+        if names.iter().all(String::is_empty) {
+            return Ok(None);
+        }
+        let line = |place: usize| format!("line {}", self.distinct[place].1);
+        let stands_for_number =
+            |name: &str| MISSING.contains(&name) || MISSING_NUMBER.contains(&name) || name.is_empty();
+        let are_numbers =
+            names.iter().all(|name| stands_for_number(name) || parse_number(name.as_bytes()).is_some())
+                && !names.iter().all(|name| stands_for_number(name));
+        let is_missing = |name: &String| {
+            name.is_empty()
+                || are_numbers && stands_for_number(name)
+                || !as_written && MISSING.contains(&name.as_str())
+        };
+        if let Some(place) = names.iter().position(is_missing) {
+            return Err(missing(&line(place)));
+        }
+        if are_numbers {
+            // Digits stay as they are, zeros in front and all. `3.0` and `3e0` become 3.
+            for (place, name) in
+                names.iter_mut().enumerate().filter(|(_, name)| name.parse::<i128>().is_err())
+            {
+                let number = parse_number(name.as_bytes()).filter(|&number| number as i64 as f64 == number);
+                *name = (number.ok_or_else(|| not_a_class(&line(place), &shorten(name)))? as i64).to_string();
+            }
+        } else if !as_written {
+            refuse_doubtful(&names, line)?;
+        }
+        Ok(Some(Labels::ordered(names, self.places)))
+    }
+}
+
+fn refuse_doubtful(names: &[String], line: impl Fn(usize) -> String) -> Result<()> {
+    const AS_WRITTEN: &str = "name the column with --label-column to take the labels as they are written";
+    let (known, mut spellings) =
+        (HashSet::<&str>::from_iter(names.iter().map(String::as_str)), HashMap::new());
+    for (place, name) in names.iter().enumerate() {
+        // `a` and `A` are two classes of handwriting.
+        let first = &names[*spellings.entry(name.to_lowercase()).or_insert(place)];
+        ensure!(
+            first == name || name.chars().count() == 1,
+            "{} has the label `{}`, and an earlier one `{}`; spell them alike, or {AS_WRITTEN}",
+            line(place),
+            shorten(name),
+            shorten(first)
+        );
+        let parts = Vec::from_iter(name.split([' ', ',', ';', '|']).filter(|part| !part.is_empty()));
+        let is_list = name.starts_with('[') && name.contains(',')
+            || parts.len() > 1 && parts.iter().all(|part| known.contains(part));
+        ensure!(
+            !is_list,
+            "{} has several labels, `{}`; keep one for each sample, or {AS_WRITTEN}",
+            line(place),
+            shorten(name)
+        );
+    }
+    Ok(())
+}

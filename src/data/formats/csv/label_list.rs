@@ -1,0 +1,115 @@
+//! A text file with a label for each sample, in order.
+
+use super::label_cells::LabelCells;
+use super::parse_number;
+use super::text::{Chunk, Chunks, DELIMITERS, Row, usual_width};
+use crate::data::Labels;
+use crate::data::formats::Column;
+use crate::data::formats::columns::{Head, is_id, is_label};
+use crate::data::formats::input::Input;
+use crate::error::ensure;
+use crate::{Error, Monitor, Result};
+
+/// Titles and the header stand within so many rows.
+pub const HEAD_ROWS: usize = 200;
+
+pub fn whole_text(input: &Input, monitor: &dyn Monitor) -> Result<Chunk> {
+    let mut text = Chunk { bytes: Vec::new(), line: 1 };
+    Chunks::new(input, monitor)?.try_for_each(|chunk| chunk.map(|chunk| text.bytes.extend(chunk.bytes)))?;
+    Ok(text)
+}
+
+/// The labels in the one column that can hold them.
+pub fn read_column(
+    header: Option<&Row>,
+    rows: impl Iterator<Item = Row>,
+    taken: Option<usize>,
+    asked: Option<&Column>,
+    mut visit: impl FnMut(&Row, usize) -> Result<bool>,
+) -> Result<Labels> {
+    let mut rows = rows;
+    let first_rows = Vec::from_iter(rows.by_ref().take(HEAD_ROWS));
+    let width = usual_width(&first_rows);
+    let mut names = header.map(Row::texts).unwrap_or_default();
+    if names.len() + 1 == width && first_rows.iter().any(|row| !row.text(width - 1).is_empty()) {
+        names.insert(0, String::new());
+    }
+    let head = Head {
+        names: &names,
+        width,
+        cells: &|column| first_rows.iter().map(|row| row.text(column)).collect(),
+    };
+    let no_labels =
+        || Error::Invalid("it has no column of labels; give --label-column its name, or none".into());
+    // Beside file names, any other column will do, whatever its name.
+    let column = head
+        .label(taken, asked)?
+        .or(taken.filter(|_| width == 2).map(|taken| 1 - taken))
+        .ok_or_else(no_labels)?;
+
+    let mut cells = LabelCells::default();
+    for row in first_rows.into_iter().chain(rows) {
+        ensure!(
+            row.cells.iter().skip(width).all(|cell| cell.trim_ascii().is_empty()),
+            "line {} has {} cells, but the list has {width} columns; put quotes round a cell that holds a separator",
+            row.line,
+            row.cells.len()
+        );
+        if visit(&row, column)? {
+            cells.push(row.cells.get(column).unwrap_or_default(), row.line);
+        }
+    }
+    cells.finish(asked.is_some())?.ok_or_else(no_labels)
+}
+
+pub fn labels_in_order(
+    input: &Input,
+    samples: usize,
+    asked: Option<&Column>,
+    monitor: &dyn Monitor,
+) -> Result<Labels> {
+    let text = whole_text(input, monitor)?;
+    let head = |delimiter| Vec::from_iter(text.rows(delimiter).take(HEAD_ROWS));
+    // A space is part of a label.
+    let delimiter = DELIMITERS[..4]
+        .iter()
+        .rev()
+        .copied()
+        .find(|&delimiter| usual_width(&head(delimiter)) > 1)
+        .unwrap_or(b',');
+    let (head, len) = (head(delimiter), text.rows(delimiter).count());
+
+    // What stands above the labels is never repeated below, and says `label` or makes the count come out.
+    let is_header = |(place, row): &(usize, &Row)| {
+        let last = row.text(row.cells.len() - 1);
+        let is_unique = || head.iter().filter(|other| other.text(row.cells.len() - 1) == last).count() == 1;
+        let is_named =
+            row.texts().iter().any(|name| is_label(name) && name != "y" || !name.is_empty() && is_id(name));
+        let makes_count = len == samples + place + 1;
+        row.filled() + 1 >= usual_width(&head)
+            && len != samples + place
+            && (is_named || makes_count && parse_number(last.as_bytes()).is_none())
+            && is_unique()
+            || makes_count && row.texts() == ["", "0"]
+    };
+    let top = || head.iter().enumerate().take(8);
+    let header = top()
+        .filter(is_header)
+        .find(|(place, _)| len == samples + place + 1)
+        .or_else(|| top().find(is_header));
+    let rows = text.rows(delimiter).skip(header.map_or(0, |(place, _)| place + 1));
+
+    let mut previous_id = f64::NEG_INFINITY;
+    read_column(header.map(|(_, row)| row), rows, None, asked, |row, column| {
+        let is_numbered = column > 0 && header.is_none_or(|(_, header)| is_id(&header.text(0)));
+        if let Some(id) = parse_number(&row.cells[0]).filter(|_| is_numbered && row.cells.len() == 2) {
+            ensure!(
+                id > previous_id,
+                "its ids are out of order in line {}; sort it as the samples are",
+                row.line
+            );
+            previous_id = id;
+        }
+        Ok(true)
+    })
+}

@@ -1,0 +1,54 @@
+//! CSV and its relatives: tables of values, and lists of labels.
+
+mod file_list;
+mod label_cells;
+mod label_list;
+mod numbers;
+mod table;
+mod text;
+mod write;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub(super) use file_list::labels_of_files;
+pub(super) use label_list::labels_in_order;
+pub(super) use numbers::parse_number;
+use rayon::prelude::*;
+pub(crate) use write::{as_text, path_as_text};
+pub(super) use write::{copy, write};
+
+use super::find::Part;
+use super::{Loaded, Reading};
+use crate::Result;
+use crate::data::rows::Rows;
+use label_cells::LabelCells;
+use table::Table;
+use text::Chunks;
+
+/// One thread at a time reads on, and all parse.
+pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
+    let mut chunks = Chunks::new(&part.samples.input, reading.monitor)?;
+    let (table, first) = Table::read(&mut chunks, reading)?;
+    let has_failed = AtomicBool::new(false);
+    let chunks = std::iter::once(Ok(first)).chain(chunks).take_while(|_| !has_failed.load(Ordering::Relaxed));
+    let parse = |chunk: Result<text::Chunk>| {
+        let (codec, bytes, labels) = numbers::parse(&chunk?, &table)?;
+        Ok((reading.spool.block(bytes, codec, table.roles.values.len())?, labels))
+    };
+    let mut parsed: Vec<(usize, Result<_>)> = (chunks.enumerate().par_bridge())
+        .map(|(place, chunk)| {
+            (place, parse(chunk).inspect_err(|_| has_failed.store(true, Ordering::Relaxed)))
+        })
+        .collect();
+    parsed.sort_by_key(|&(place, _)| place);
+
+    let (mut blocks, mut labels) = (Vec::new(), LabelCells::default());
+    for (_, chunk) in parsed {
+        let (block, cells) = chunk?;
+        blocks.push(block);
+        labels.append(cells);
+    }
+    let labels = if reading.wants_labels() { labels.finish(reading.label_column().is_some())? } else { None };
+    let rows = Rows::new(table.roles.values.len(), blocks);
+    Ok(Loaded::new(rows, table.roles.dims, labels.zip(table.label_place)))
+}

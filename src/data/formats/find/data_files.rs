@@ -1,0 +1,251 @@
+//! Finds files of many samples, groups them into sets, and pairs them with their labels.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::splits::{Set, choose};
+use super::{Found, Member, Name, Part, Role, entries};
+use crate::data::formats::format::Format;
+use crate::data::formats::input::Input;
+use crate::data::formats::{Source, cifar, numpy};
+use crate::error::ensure;
+use crate::{Error, Result};
+
+pub struct DataFile {
+    path: PathBuf,
+    name: Name,
+    pub format: Format,
+    /// A narrow table or a pickle, which counts only where there is nothing else.
+    pub is_doubtful: bool,
+}
+
+/// The format that a file's name promises.
+pub fn format_by_name(name: &Name) -> Option<Format> {
+    Some(match &*name.extension {
+        "idx" => Format::Idx,
+        "npy" => Format::Npy,
+        "npz" => Format::Npz,
+        "csv" | "tsv" => Format::Csv,
+        #[cfg(feature = "parquet")]
+        "parquet" | "pq" => Format::Parquet,
+        "bin" => Format::Cifar,
+        "tar" | "tgz" => Format::Tar,
+        _ => return None,
+    })
+}
+
+impl DataFile {
+    fn new(path: PathBuf) -> Option<Self> {
+        let name = Name::of(&path);
+        if matches!(&*name.extension, "pkl" | "pickle" | "pt")
+            || name.extension.is_empty() && name.has("batch")
+        {
+            return Some(Self { path, name, format: Format::Image, is_doubtful: true });
+        }
+        let format = format_by_name(&name).filter(|_| name.role() != Some(Role::Labels))?;
+        let input = Input::of_file(&path);
+        let mut is_doubtful = false;
+        match format {
+            Format::Npy if numpy::dims(&input.clone().into()).is_some_and(|dims| dims.len() < 2) => {
+                return None;
+            }
+            Format::Cifar if Format::of(&input).ok() != Some(format) && !name.has("batch") => return None,
+            Format::Tar => is_doubtful = !name.has("cifar"),
+            Format::Csv => {
+                // A file that cannot be read says why once it is chosen.
+                let start = input.stream().and_then(|mut stream| stream.up_to(1 << 14)).unwrap_or_default();
+                if start.starts_with(b"index,label,") {
+                    return None;
+                }
+                let count = |bytes: &[u8]| start.iter().filter(|byte| bytes.contains(byte)).count();
+                is_doubtful = count(b",;\t") < 12 * count(b"\n");
+            }
+            _ => {}
+        }
+        Some(Self { path, name, format, is_doubtful })
+    }
+
+    /// An unpacked file comes before its archive, being faster to read.
+    fn rank(&self) -> (bool, Format, bool) {
+        let format = if self.format == Format::Npz { Format::Npy } else { self.format };
+        (self.is_doubtful, format, self.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")))
+    }
+}
+
+/// The files of the best format in the first level of folders that has any, down to `depth`.
+pub fn search(folder: &Path, depth: usize) -> Result<Vec<DataFile>> {
+    let (mut found, mut level) = (Vec::<DataFile>::new(), vec![entries(folder)?]);
+    for levels_left in (0..=depth).rev() {
+        let (files, folders): (Vec<_>, Vec<_>) = level.into_iter().unzip();
+        found.extend(files.into_iter().flatten().filter_map(DataFile::new));
+        if levels_left == 0 || found.iter().any(|file| !file.is_doubtful && file.format != Format::Tar) {
+            break;
+        }
+        level = folders.iter().flatten().filter_map(|folder| entries(folder).ok()).collect();
+    }
+    found.sort_by_key(DataFile::rank);
+    let best = found.first().map(DataFile::rank);
+    let mut seen = HashSet::new();
+    found.retain(|file| {
+        best.is_some_and(|(is_doubtful, format, _)| (is_doubtful, format) == (file.rank().0, file.rank().1))
+            && (is_sharded(file.format)
+                || seen.insert((file.path.parent().map(Path::to_owned), file.name.words.clone())))
+    });
+    Ok(found)
+}
+
+fn is_sharded(format: Format) -> bool {
+    #[cfg(feature = "parquet")]
+    if format == Format::Parquet {
+        return true;
+    }
+    format == Format::Cifar
+}
+
+pub fn one(input: Input, format: Format, source: &Source) -> Result<(Found, Option<String>)> {
+    let own_split = Name::of(input.path()).split().filter(|_| source.split.is_some());
+    let sets = sets_in(input, format, source)?.into_iter().map(|set| Set {
+        words: if set.words.is_empty() {
+            own_split.into_iter().map(str::to_owned).collect()
+        } else {
+            set.words
+        },
+        content: vec![set.content],
+    });
+    finish(sets.collect(), source)
+}
+
+pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(Found, Option<String>)> {
+    let is_one_folder = files.iter().all(|file| file.path.parent() == files[0].path.parent());
+    let shares_set = |file: &DataFile| {
+        files
+            .iter()
+            .filter(|other| other.name.set() == file.name.set() && other.path.parent() == file.path.parent())
+            .count()
+            > 1
+    };
+    let mut sets = BTreeMap::<Vec<String>, Vec<Part>>::new();
+    for file in &files {
+        let inner_folders = file.path.parent().and_then(|parent| parent.strip_prefix(folder).ok());
+        let inner_folders = Name::parse(&inner_folders.unwrap_or(Path::new("")).to_string_lossy());
+        let mut words =
+            if is_one_folder && inner_folders.split().is_none() { Vec::new() } else { inner_folders.set() };
+        words.retain(|word| word != "raw");
+        words.extend(match file.format {
+            Format::Cifar => cifar::split_of(&file.name).map_or(file.name.set(), |split| vec![split.into()]),
+            // Whatever follows the split numbers the shard.
+            format if is_sharded(format) => {
+                let end = file.name.words.iter().position(|word| Some(&**word) == file.name.split());
+                file.name.words[..end.map_or(0, |end| end + 1)].to_vec()
+            }
+            _ if shares_set(file) => file.name.words.clone(),
+            _ => file.name.set(),
+        });
+        if file.format == Format::Image {
+            Format::of(&Input::of_file(&file.path))?;
+        }
+        for set in sets_in(Input::of_file(&file.path), file.format, source)? {
+            let is_named_inside = files.len() == 1 && !set.words.is_empty();
+            let words = if is_named_inside { set.words } else { [&words[..], &set.words].concat() };
+            sets.entry(words).or_default().push(set.content);
+        }
+    }
+    finish(sets.into_iter().map(|(words, content)| Set { words, content }).collect(), source)
+}
+
+fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Option<String>)> {
+    let (sets, split) = choose(sets, source.split.as_deref())?;
+    let mut parts = Vec::from_iter(sets.into_iter().flatten());
+    let format = Format::of(&parts[0].samples.input)?;
+    ensure!(format != Format::Image, "it holds no data file; name the file itself");
+    for part in &mut parts {
+        let path = part.samples.input.path();
+        let is_numpy = |format| matches!(format, Format::Npy | Format::Npz);
+        let own = Format::of(&part.samples.input)?;
+        if own != format && !(is_numpy(own) && is_numpy(format)) {
+            return Err(Error::file(
+                path,
+                "its format differs from that of the files before it; name one file",
+            ));
+        }
+        if part.labels.is_none() && source.labels.is_none() && !is_sharded(format) {
+            part.labels = labels_beside(path).map(|labels| Input::of_file(&labels).into());
+        }
+    }
+    Ok((Found::Files(format, parts), split))
+}
+
+/// The sets in one file, which have names if it can hold several.
+fn sets_in(input: Input, format: Format, source: &Source) -> Result<Vec<Set<Part>>> {
+    let set = |key: Option<&str>| Set {
+        words: key.into_iter().map(str::to_owned).collect(),
+        content: Part { samples: Member { input: input.clone(), key: key.map(str::to_owned) }, labels: None },
+    };
+    Ok(match format {
+        Format::Tar => vec![set(Some("train")), set(Some("test"))],
+        Format::Npz if Format::of(&input)? == format => arrays_in(&input, source)?,
+        _ => vec![set(None)],
+    })
+}
+
+/// Pairs the arrays of an `.npz` by their keys, or else by their shapes.
+fn arrays_in(input: &Input, source: &Source) -> Result<Vec<Set<Part>>> {
+    let describe = |member: Member| {
+        (Name::parse(member.key.as_deref().unwrap_or_default()), numpy::dims(&member), member)
+    };
+    let arrays = Vec::from_iter(numpy::members(input)?.into_iter().map(describe));
+    let asked = source.label_column.as_ref().map(ToString::to_string);
+    let rank = |dims: &Option<Vec<usize>>| dims.as_ref().map_or(usize::MAX, |dims| dims.len());
+    let mut samples = Vec::from_iter(arrays.iter().filter(|(name, dims, member)| {
+        name.role() != Some(Role::Labels) && rank(dims) > 1 && member.key != asked
+    }));
+    if samples.iter().any(|(name, ..)| name.role().is_some()) {
+        samples.retain(|(name, ..)| name.role().is_some());
+    }
+    // Beside images, a matrix is one-hot labels or something else that is no set of its own.
+    if samples.iter().any(|(_, dims, _)| dims.as_ref().is_some_and(|dims| dims.len() > 2)) {
+        samples.retain(|(name, dims, _)| rank(dims) > 2 || name.role().is_some());
+    }
+    ensure!(!samples.is_empty(), "it holds no array with a row for each sample; name the file of images");
+
+    let set = |(name, dims, member): &&(Name, Option<Vec<usize>>, Member)| {
+        let len = |dims: &Option<Vec<usize>>| dims.as_ref().and_then(|dims| dims.first().copied());
+        let others =
+            || arrays.iter().filter(|other| samples.iter().all(|sample| sample.2.key != other.2.key));
+        let named = others().find(|other| other.2.key == asked).or_else(|| {
+            others().find(|(other, ..)| other.role() == Some(Role::Labels) && other.set() == name.set())
+        });
+        let mut fitting =
+            Vec::from_iter(others().filter(|other| len(&other.1) == len(dims) && rank(&other.1) <= 2));
+        fitting.retain(|(other, ..)| !crate::data::formats::columns::is_id(&other.words.join("_")));
+        let keys = Vec::from_iter(fitting.iter().filter_map(|other| other.2.key.as_deref()));
+        ensure!(
+            named.is_some() || keys.len() < 2 || asked.is_some() || source.labels.is_some(),
+            "several of its arrays could be the labels; give --label-column one of {}",
+            keys.join(", ")
+        );
+        let shares_set = samples.iter().filter(|other| other.0.set() == name.set()).count() > 1;
+        let words = match samples.len() {
+            1 if name.split().is_none() => Vec::new(),
+            _ if shares_set => name.words.clone(),
+            _ => name.set(),
+        };
+        let labels = named.or(fitting.first().copied()).map(|labels| labels.2.clone());
+        Ok(Set { words, content: Part { samples: member.clone(), labels } })
+    };
+    samples.iter().map(set).collect()
+}
+
+/// The file whose name differs from that of the samples by saying `labels`.
+fn labels_beside(samples: &Path) -> Option<PathBuf> {
+    let own = Name::of(samples);
+    let files =
+        entries(samples.parent()?).ok()?.0.into_iter().filter(|file| file.file_name() != samples.file_name());
+    let candidates = files.map(|file| (Name::of(&file), file)).filter(|(name, _)| {
+        name.role() == Some(Role::Labels) && name.set() == own.set() && name.extension != "txt"
+    });
+    let rank = |(name, file): &(Name, PathBuf)| {
+        (name.extension != own.extension, name.words.len(), file.as_os_str().len())
+    };
+    candidates.min_by_key(rank).map(|(_, file)| file)
+}

@@ -1,0 +1,63 @@
+//! Picks what `--split` names from the sets that a source holds.
+
+use super::Name;
+use crate::data::formats::options::some_of;
+use crate::error::ensure;
+use crate::{Error, Result};
+
+pub struct Set<T> {
+    /// Its name, which is empty if there is nothing to tell it from.
+    pub words: Vec<String>,
+    pub content: T,
+}
+
+/// The chosen sets in the order in which they were named, and their names.
+pub fn choose<T>(sets: Vec<Set<T>>, split: Option<&str>) -> Result<(Vec<T>, Option<String>)> {
+    let names = Vec::from_iter(sets.iter().map(|set| set.words.join("-")));
+    let places = match split {
+        None if sets.len() == 1 => vec![0],
+        _ => split
+            .unwrap_or("train")
+            .split('+')
+            .map(|wanted| find(&sets, &names, wanted))
+            .collect::<Result<_>>()?,
+    };
+    let name = Vec::from_iter(places.iter().map(|&place| &*names[place])).join("+");
+    let mut contents = Vec::from_iter(sets.into_iter().map(|set| Some(set.content)));
+    let chosen = places.iter().map(|&place| contents[place].take()).collect::<Option<_>>();
+    let chosen =
+        chosen.ok_or_else(|| Error::Invalid("--split names a split twice; name each once".into()))?;
+    Ok((chosen, Some(name).filter(|name| !name.is_empty())))
+}
+
+fn find<T>(sets: &[Set<T>], names: &[String], wanted: &str) -> Result<usize> {
+    let name = Name::parse(wanted);
+    let words = name.set();
+    let holds = |own: &[String]| !words.is_empty() && own.windows(words.len()).any(|part| part == words);
+    let tests: [&dyn Fn(&[String]) -> bool; 5] = [
+        &|own| !own.is_empty() && own == name.words,
+        &|own| holds(own) && own.len() == words.len(),
+        &|own| holds(own) && own.ends_with(&words),
+        // `digits` alone is the training split of the digits.
+        &|own| holds(own) && own.iter().any(|word| word == "train"),
+        &holds,
+    ];
+    let matches = |test: &dyn Fn(&[String]) -> bool| {
+        Vec::from_iter((0..sets.len()).filter(|&set| test(&sets[set].words)))
+    };
+    let found = tests.into_iter().map(matches).find(|found| !found.is_empty()).unwrap_or_default();
+    ensure!(names != [""], "it has no splits; leave out --split, or name its folder");
+    match found[..] {
+        [only] => Ok(only),
+        [] => {
+            Err(Error::Invalid(format!("it has no split `{wanted}`; give --split one of {}", some_of(names))))
+        }
+        _ => {
+            let found = Vec::from_iter(found.iter().map(|&set| &names[set]));
+            Err(Error::Invalid(format!(
+                "it has several `{wanted}` splits; give --split one of {}",
+                some_of(&found)
+            )))
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Image files, alone, in folders or inside a table.
+
+mod decode;
+mod jpeg;
+mod pack;
+mod picture;
+mod tiff;
+mod write;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use decode::MAX_PIXELS;
+#[cfg(feature = "parquet")]
+pub(super) use pack::Piece;
+pub(super) use pack::{Packer, scale_array};
+use rayon::prelude::*;
+pub(super) use write::{check_folders, write_folders};
+
+use super::find::ImageFolder;
+use super::input::Input;
+use super::{Column, Loaded, Reading, csv, targets};
+use crate::Result;
+use crate::data::Labels;
+
+const EXTENSIONS: [&str; 14] =
+    ["jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "ppm", "pgm", "pbm", "pnm", "pam", "jfif", "jpe"];
+/// No image within the limit on pixels needs more.
+const LARGEST_FILE: u64 = 2 << 30;
+
+pub(super) fn has_image_name(path: &Path) -> bool {
+    has_extension(path, &EXTENSIONS)
+}
+
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let own = &bytes[bytes.iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1)..];
+    own.len() < bytes.len()
+        && extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension.as_bytes()))
+}
+
+pub(super) fn read_folders(
+    folders: &[ImageFolder],
+    list: Option<&Input>,
+    reading: &Reading,
+) -> Result<Loaded> {
+    let files = Vec::from_iter(folders.iter().flat_map(|folder| &folder.files).map(|file| file.as_path()));
+    let labels = labels(folders, &files, list, reading)?;
+    let ignored: usize = folders.iter().map(|folder| folder.ignored).sum();
+    if ignored > 0 {
+        reading.note(format!("ignored {ignored} other {}", if ignored == 1 { "file" } else { "files" }));
+    }
+
+    // What is not wanted is not decoded, and has no say in the size.
+    let known = labels.as_ref().map(|(labels, _)| labels);
+    let in_classes = targets::wanted_samples(known, &reading.source.only_classes)?;
+    let is_wanted = |&index: &u32| {
+        in_classes.as_ref().is_none_or(|wanted| wanted[index as usize])
+            && known.is_none_or(|labels| !labels.name_of(index as usize).is_empty())
+    };
+    let wanted = Vec::from_iter((0..files.len() as u32).filter(is_wanted));
+    let packer = Packer::new(reading, wanted.len());
+    let piece = |indices: &[u32]| {
+        let mut bytes = Vec::new();
+        packer.pack(indices.iter().map(|&index| {
+            let file = files[index as usize];
+            let picture = read_file(file, &mut bytes).and_then(|()| packer.decode(&bytes));
+            (index, picture.map_err(|problem| (file.display().to_string(), problem)))
+        }))
+    };
+    let pieces = wanted.par_chunks(packer.piece_len()).map(piece).collect::<Result<_>>()?;
+    Ok(Loaded { labels, ..packer.finish(pieces)? })
+}
+
+fn labels(
+    folders: &[ImageFolder],
+    files: &[&Path],
+    list: Option<&Input>,
+    reading: &Reading,
+) -> Result<Option<(Labels, String)>> {
+    let from_list = |list: &Input, files: &[&Path]| {
+        let labels =
+            csv::labels_of_files(list, files, reading).map_err(|error| error.in_file(list.path()))?;
+        Ok((labels, list.path().display().to_string()))
+    };
+    if reading.source.label_column == Some(Column::None) {
+        return Ok(None);
+    } else if let Some(list) = list {
+        return from_list(list, files).map(Some);
+    }
+    let own_labels = |folder: &ImageFolder| match &folder.list {
+        Some(list) => Some(from_list(list, &Vec::from_iter(folder.files.iter().map(|file| file.as_path())))),
+        None => folder.in_classes.then(|| Ok((folder.classes(), "the names of the folders".into()))),
+    };
+    targets::concat(folders.iter().map(|folder| own_labels(folder).transpose()).collect::<Result<_>>()?)
+}
+
+fn read_file(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
+    let mut options = File::options();
+    // Opening a named pipe would wait for a writer.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let read = options.read(true).open(path).and_then(|mut file| {
+        let metadata = file.metadata()?;
+        if !metadata.is_file() || metadata.len() > LARGEST_FILE {
+            return Err(std::io::Error::other("it is no regular file of up to 2 GiB"));
+        }
+        bytes.resize(metadata.len() as usize, 0);
+        file.read_exact(bytes)
+    });
+    read.map_err(|error| error.to_string())
+}

@@ -1,0 +1,100 @@
+//! Data sets as people keep them on disk.
+//!
+//! `find` settles which files a [`Source`] stands for. Each format turns its files into a [`Loaded`], and
+//! `open` makes a data set of that. `export` goes the other way.
+
+mod array;
+mod cifar;
+mod columns;
+mod csv;
+mod export;
+mod find;
+mod format;
+mod guard;
+mod idx;
+mod images;
+mod input;
+mod label_file;
+mod layout;
+mod numpy;
+mod open;
+mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod source;
+mod spool;
+mod targets;
+
+use std::sync::Mutex;
+
+pub(crate) use csv::{as_text, path_as_text};
+pub(crate) use export::behind_links;
+pub use export::{Draft, Export};
+pub use images::MAX_PIXELS;
+pub use options::{Column, Dims, Size};
+pub use source::{Located, Origin, Source};
+
+use super::Labels;
+use super::rows::Rows;
+use super::samples::Order;
+use crate::{Monitor, Unreadable};
+
+/// What every reader has at hand.
+struct Reading<'a> {
+    source: &'a Source,
+    monitor: &'a dyn Monitor,
+    spool: spool::Spool,
+    notes: Mutex<Vec<String>>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(source: &'a Source, monitor: &'a dyn Monitor) -> Self {
+        Self { source, monitor, spool: Default::default(), notes: Default::default() }
+    }
+
+    /// Tells the user of a choice that was made for them.
+    fn note(&self, note: String) {
+        let mut notes = self.notes.lock().expect("no note panics");
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    /// The column of labels to look for beside the samples. With `--labels`, `--label-column` is about that file.
+    fn label_column(&self) -> Option<&Column> {
+        self.source.label_column.as_ref().filter(|_| self.source.labels.is_none())
+    }
+
+    /// Whether the labels that come with the samples will be used.
+    fn wants_labels(&self) -> bool {
+        self.source.labels.is_none() && self.source.label_column != Some(Column::None)
+    }
+}
+
+/// What a reader found.
+struct Loaded {
+    rows: Rows,
+    /// The dimensions of a row, as the source states them.
+    dims: Vec<usize>,
+    /// The order of a row's values, where the format settles it.
+    order: Option<Order>,
+    /// One for each sample of the source, and where they were.
+    labels: Option<(Labels, String)>,
+    /// Set if the rows are decoded image files.
+    decoded: Option<Decoded>,
+}
+
+struct Decoded {
+    /// The source's index of each row.
+    indices: Vec<u32>,
+    unreadable: Vec<Unreadable>,
+    was_scaled: bool,
+}
+
+impl Loaded {
+    fn new(rows: Rows, dims: Vec<usize>, labels: Option<(Labels, String)>) -> Self {
+        Self { rows, dims, order: None, labels, decoded: None }
+    }
+}
+
+const GET_AGAIN: &str = "download or write it again";

@@ -1,0 +1,133 @@
+//! What every format goes through on its way to a data set.
+
+use std::path::Path;
+
+use super::find::{Found, Part};
+use super::format::Format;
+use super::options::show_sizes;
+use super::{
+    Column, Loaded, Located, Origin, Reading, cifar, csv, idx, images, label_file, layout, numpy, targets,
+};
+use crate::data::dataset::check_size;
+use crate::data::rows::Rows;
+use crate::data::samples::Samples;
+use crate::data::survey::Survey;
+use crate::data::{Dataset, Labels};
+use crate::error::ensure;
+use crate::{Error, Monitor, Result, Shape};
+
+pub(super) fn open(located: Located, monitor: &dyn Monitor) -> Result<Dataset> {
+    let reading = Reading::new(&located.source, monitor);
+    let blamed = match located.data()[..] {
+        [only] => only,
+        _ => located.source.path.as_deref().unwrap_or(Path::new(idx::BUILT_IN)),
+    };
+    let loaded = load(&located, &reading);
+    let mut dataset =
+        loaded.and_then(|loaded| assemble(loaded, &reading)).map_err(|error| error.in_file(blamed))?;
+    if let Some(divisor) = located.source.scale {
+        dataset = dataset.with_divisor(divisor)?;
+    }
+    dataset.origin.notes = reading.notes.into_inner().expect("no note panics");
+    dataset.origin.located = located;
+    Ok(dataset)
+}
+
+fn load(located: &Located, reading: &Reading) -> Result<Loaded> {
+    let (format, parts) = match &located.found {
+        Found::BuiltIn => return idx::built_in_sample(reading),
+        Found::Images(folders) => return images::read_folders(folders, located.labels.as_ref(), reading),
+        Found::Files(format, parts) => (*format, parts),
+    };
+    let each = |read: fn(&Part, &Reading) -> Result<Loaded>| {
+        let with_labels = |part: &Part| {
+            let mut loaded = read(part, reading).map_err(|error| error.in_file(part.samples.input.path()))?;
+            if let (None, true, Some(labels)) = (&loaded.labels, reading.wants_labels(), &part.labels) {
+                loaded.labels =
+                    label_file::read(labels, loaded.rows.len(), part.samples.input.path(), reading)?;
+            }
+            Ok(loaded)
+        };
+        concat(parts.iter().map(with_labels).collect::<Result<_>>()?)
+    };
+    let mut loaded = match format {
+        Format::Idx => each(idx::read),
+        Format::Npy | Format::Npz => each(numpy::read),
+        Format::Csv => each(csv::read),
+        Format::Cifar | Format::Tar => each(cifar::read),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => super::parquet::read(parts, reading),
+        Format::Image => unreachable!("an image is found as a folder of one"),
+    }?;
+    if let Some(labels) = &located.labels {
+        let unreadable = loaded.decoded.as_ref().map_or(0, |decoded| decoded.unreadable.len());
+        let (samples, data) = (loaded.rows.len() + unreadable, parts[0].samples.input.path());
+        loaded.labels = label_file::read(&labels.clone().into(), samples, data, reading)?;
+    }
+    Ok(loaded)
+}
+
+/// Pools splits or shards, in this order.
+pub(super) fn concat(mut parts: Vec<Loaded>) -> Result<Loaded> {
+    let Some(first) = parts.first() else { return Err(Error::Invalid("it holds no samples".into())) };
+    for part in &parts {
+        let [one, other] = [first, part].map(|part| show_sizes(&part.dims));
+        let stored_alike = (first.order, first.rows.prefix) == (part.order, part.rows.prefix);
+        ensure!(one == other, "samples of {one} and of {other} cannot be pooled; name one file or --split");
+        ensure!(stored_alike, "these are not all stored the same way; name one file or --split");
+    }
+    let mut rows =
+        Rows::new(first.rows.values, parts.iter().flat_map(|part| part.rows.blocks()).cloned().collect());
+    rows.prefix = first.rows.prefix;
+    check_size(rows.len(), Shape::vector(rows.values))?;
+    let labels = targets::concat(parts.iter_mut().map(|part| part.labels.take()).collect())?;
+    Ok(Loaded { rows, labels, ..parts.swap_remove(0) })
+}
+
+fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
+    let Loaded { rows, dims, order, labels, decoded } = loaded;
+    let source = reading.source;
+    let mut origin = Origin { dims, has_image_files: decoded.is_some(), ..Origin::default() };
+    let mut indices = None;
+    if let Some(decoded) = decoded {
+        if !decoded.unreadable.is_empty() && !source.skip_unreadable {
+            return Err(Error::Unreadable(decoded.unreadable));
+        }
+        ensure!(rows.len() > 0, "none of its images can be read");
+        ensure!(source.shape.is_none(), "image files know their shape; leave out --shape, or give --size");
+        (indices, origin.unreadable) = (Some(decoded.indices), decoded.unreadable);
+        origin.scaled_by_default = decoded.was_scaled && source.size.is_none();
+    }
+    check_size(rows.len(), Shape::vector(rows.values))?;
+
+    let (labels, place) = labels.filter(|_| source.label_column != Some(Column::None)).unzip();
+    origin.labels = place;
+    let mut picked = None;
+    if let Some(is_wanted) = targets::wanted_samples(labels.as_ref(), &source.only_classes)? {
+        let index_of = |row: u32| indices.as_ref().map_or(row, |indices| indices[row as usize]);
+        let wanted: Vec<_> =
+            (0..rows.len() as u32).filter(|&row| is_wanted[index_of(row) as usize]).collect();
+        ensure!(!wanted.is_empty(), "no image of those classes can be read");
+        indices = Some(wanted.iter().map(|&row| index_of(row)).collect());
+        picked = Some(wanted);
+    }
+    let labels = match (labels, &indices) {
+        (Some(labels), Some(indices)) => labels.pick(indices),
+        (labels, _) => labels.unwrap_or_else(|| Labels::none(rows.len())),
+    };
+
+    // A layout that is refused is refused before a long survey.
+    let stated = layout::stated(&origin.dims, order, source.shape.as_ref())?;
+    let survey = Survey::of(&rows, reading.monitor)?;
+    let (shape, order) = layout::of_rows(stated, &rows, survey)?;
+    let mut samples = Samples { rows, shape, order, picked };
+    if let Some(size) = source.size.filter(|&size| !origin.has_image_files && size != super::Size::of(shape))
+    {
+        let scaled =
+            images::scale_array(&samples, labels.classes().len(), survey.storage().0, size, reading)?;
+        origin.unscaled = Some(std::mem::replace(&mut samples, scaled));
+    }
+    let mut dataset = Dataset::new(samples, survey, labels)?;
+    (dataset.indices, dataset.origin) = (indices, origin);
+    Ok(dataset)
+}
