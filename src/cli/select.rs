@@ -12,7 +12,7 @@ use super::terminal;
 use crate::Result;
 use crate::data::{Dataset, Source};
 use crate::gpu::{DeviceInfo, Gpu};
-use crate::select::{ClassSummary, Fraction, Keep, Method, Options, Selection, select};
+use crate::select::{ClassSummary, Fraction, Keep, Method, Options, Selection, select, warm_up};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -68,6 +68,14 @@ fn parse_seed(text: &str) -> Result<u64, &'static str> {
 
 pub fn run(args: &Args, json: bool) -> Result<()> {
     let progress = Progress::start();
+    let options = Options {
+        keep: args.count.map_or(Keep::Fraction(args.keep), Keep::Count),
+        method: args.method,
+        balance: args.balance,
+        center: args.center,
+        seed: args.seed,
+        ranks: args.out.kind == OutKind::Table,
+    };
     let read = || -> Result<_> {
         let located = args.source.locate(&progress)?;
         let outputs = Outputs::check(&args.out, &args.exports, &located)?;
@@ -77,20 +85,13 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
     };
     let (gpu, read) = thread::scope(|scope| {
         let read = scope.spawn(read);
+        let warmed = |gpu| if read.is_finished() { Ok(gpu) } else { warm_up(&gpu, &options).map(|()| gpu) };
         (
-            Gpu::open(args.device.as_deref()),
+            Gpu::open(args.device.as_deref()).and_then(warmed),
             read.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         )
     });
     let ((dataset, outputs), gpu) = (read?, gpu?);
-    let options = Options {
-        keep: args.count.map_or(Keep::Fraction(args.keep), Keep::Count),
-        method: args.method,
-        balance: args.balance,
-        center: args.center,
-        seed: args.seed,
-        ranks: args.out.kind == OutKind::Table,
-    };
     let selection = select(&gpu, &dataset, &options, &progress)?;
     outputs.write(&dataset, &selection.selected, &progress, |out| match args.out.kind {
         OutKind::Table => selection.write_csv(&dataset, out),

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use half::f16;
+use multiversion::multiversion;
 
 use super::survey::Survey;
 use crate::Element;
@@ -51,6 +52,7 @@ macro_rules! integers {
                 self as u16
             }
 
+            #[inline(always)]
             fn survey(values: impl Iterator<Item = Self>) -> Survey {
                 let (low, high) = values.fold((0, 0), |(low, high), value| (value.min(low), value.max(high)));
                 Survey { largest: (high as f64).max(-(low as f64)), negative: low != 0, fractional: false }
@@ -86,6 +88,7 @@ macro_rules! floats {
                 (self + 1.0 / Self::EPSILON).to_bits() as u16
             }
 
+            #[inline(always)]
             fn survey(values: impl Iterator<Item = Self>) -> Survey {
                 const ROUNDER: $type = 1.0 / <$type>::EPSILON;
                 let (mut largest, mut negative, mut fractional) = (0, false, false);
@@ -179,6 +182,7 @@ impl Codec {
     }
 
     pub fn survey(self, bytes: &[u8]) -> Survey {
+        #[multiversion(targets("x86_64+avx2"))]
         fn survey<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> Survey {
             T::survey(decode::<T, SWAPPED>(bytes))
         }
@@ -187,6 +191,7 @@ impl Codec {
 
     /// Writes the values as an `element` that their survey allows.
     pub fn convert(self, bytes: &[u8], element: Element, target: &mut [u8]) {
+        #[multiversion(targets("x86_64+avx2"))]
         fn convert<T: Value, const SWAPPED: bool>(bytes: &[u8], element: Element, target: &mut [u8]) {
             let values = decode::<T, SWAPPED>(bytes);
             match element {
@@ -255,6 +260,7 @@ fn decode<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> impl Iterator<Item = T
     values.map(|value| if SWAPPED { value.swap_bytes() } else { value })
 }
 
+#[inline(always)]
 fn encode<const N: usize>(values: impl Iterator<Item = [u8; N]>, target: &mut [u8]) {
     target.as_chunks_mut().0.iter_mut().zip(values).for_each(|(place, value)| *place = value);
 }

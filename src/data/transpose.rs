@@ -1,5 +1,8 @@
 //! Turns a matrix over, for the sources that store images another way than line by line.
 
+use multiversion::multiversion;
+use wide::u8x16;
+
 /// Writes the columns of `source`, which has `rows` rows of values of `value_bytes`, as the rows of `target`.
 pub(super) fn transpose(source: &[u8], rows: usize, value_bytes: usize, target: &mut [u8]) {
     let columns = source.len() / value_bytes / rows;
@@ -12,6 +15,7 @@ pub(super) fn transpose(source: &[u8], rows: usize, value_bytes: usize, target: 
     }
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn one_by_one<const BYTES: usize>(source: &[u8], rows: usize, columns: usize, target: &mut [u8]) {
     let (source, target) = (source.as_chunks::<BYTES>().0, target.as_chunks_mut::<BYTES>().0);
     if rows == 3 {
@@ -33,15 +37,22 @@ fn in_tiles(source: &[u8], rows: usize, columns: usize, target: &mut [u8]) {
     let starts = |len: usize| (0..len.div_ceil(8)).map(move |tile| (8 * tile).min(len - 8));
     for column in starts(columns) {
         for row in starts(rows) {
-            let mut tile = [0; 64];
-            for (line, bytes) in tile.chunks_exact_mut(8).enumerate() {
-                bytes.copy_from_slice(&source[(row + line) * columns + column..][..8]);
-            }
-            // Three perfect shuffles turn the tile over, and each is a few vector instructions.
+            let line = |line: usize| -> [u8; 8] {
+                source[(row + line) * columns + column..][..8].try_into().expect("eight bytes")
+            };
+            let mut tile: [u8x16; 4] =
+                std::array::from_fn(|pair| bytemuck::cast([line(2 * pair), line(2 * pair + 1)]));
+            // Three perfect shuffles turn the tile over.
             for _ in 0..3 {
-                tile = std::array::from_fn(|place| tile[place / 2 + place % 2 * 32]);
+                let [a, b, c, d] = tile;
+                tile = [
+                    u8x16::interleave_low(a, c),
+                    u8x16::interleave_high(a, c),
+                    u8x16::interleave_low(b, d),
+                    u8x16::interleave_high(b, d),
+                ];
             }
-            for (line, bytes) in tile.chunks_exact(8).enumerate() {
+            for (line, bytes) in bytemuck::cast::<_, [[u8; 8]; 8]>(tile).iter().enumerate() {
                 target[(column + line) * rows + row..][..8].copy_from_slice(bytes);
             }
         }

@@ -33,4 +33,4 @@ pub use keep::{Fraction, Keep};
 pub use options::{Method, Options};
 pub use quotas::quotas;
 pub use stages::{DeviceSelection, Samples, record};
-pub use streaming::{ClassSummary, MAX_PIVOT_VALUES, Selection, select};
+pub use streaming::{ClassSummary, MAX_PIVOT_VALUES, Selection, select, warm_up};

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::stages::Stages;
 use super::{DeviceSelection, Options, Samples};
-use crate::data::Dataset;
+use crate::data::{Dataset, Labels};
 use crate::error::ensure;
 use crate::gpu::{Gpu, Recording, Windows};
 use crate::kernels::{self, RowFormat, Window};
-use crate::{Monitor, Result};
+use crate::{Monitor, Result, Shape};
 
 /// The most values in the pivots of all classes together. Each takes 12 to 20 bytes on the device.
 pub const MAX_PIVOT_VALUES: usize = 1 << 30;
@@ -92,6 +92,17 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
     let selection = download(gpu, &chosen, dataset)?;
     monitor.checkpoint("scoring", count, count)?;
     Ok(selection)
+}
+
+/// Compiles the kernels that [`select`] needs for ordinary images, by selecting from a few. That is worth
+/// doing while a data set is still being decoded.
+pub fn warm_up(gpu: &Gpu, options: &Options) -> Result<()> {
+    // More than the kernel for short segments takes.
+    const SAMPLES: usize = 1024;
+    let shape = Shape { height: 4, width: 4, channels: 1 };
+    let labels = Labels::from_numbers(&Vec::from_iter((0..SAMPLES as i64).map(|sample| sample % 2)));
+    let dataset = Dataset::from_values(&vec![u8::MAX; SAMPLES * shape.values()], shape, labels)?;
+    select(gpu, &dataset, &Options { keep: Options::default().keep, ..options.clone() }, &()).map(drop)
 }
 
 fn submit<T>(gpu: &Gpu, record: impl FnOnce(&mut Recording) -> Result<T>) -> Result<T> {

@@ -15,7 +15,7 @@ use crate::data::rows::{Block, Rows};
 use crate::data::transpose::transpose;
 use crate::{Error, Result, Shape};
 
-const BLOCK_BYTES: usize = 4 << 20;
+const BLOCK_BYTES: usize = 1 << 20;
 
 pub(super) struct Header {
     /// Its own length.
@@ -126,7 +126,7 @@ fn unpack(
         if bytes.len() < wanted {
             break;
         }
-        blocks.push(reading.spool.block(bytes, codec, values)?);
+        blocks.push(reading.spool.block(&bytes, codec, values)?);
     }
     // Reading on to the end lets the archive check its checksum.
     promise.check(held + stream.up_to(1)?.len() as u64).map(|()| blocks)
@@ -143,7 +143,8 @@ fn reorder(stored: &Rows, dims: &[usize], reading: &Reading) -> Result<Rows> {
         stored_row =
             stored_row.iter().flat_map(|row| (0..dim).map(move |index| row + index * step)).collect();
     }
-    let block_len = (BLOCK_BYTES / (values * size)).max(SHORTEST_READ.min(8 * BLOCK_BYTES / (values * size)));
+    let block_len =
+        (BLOCK_BYTES / (values * size)).max(SHORTEST_READ.min(32 * BLOCK_BYTES / (values * size)));
     let block = |first: usize| {
         reading.monitor.checkpoint("reordering", first, len)?;
         let run = block_len.min(len - first) * size;
@@ -152,7 +153,7 @@ fn reorder(stored: &Rows, dims: &[usize], reading: &Reading) -> Result<Rows> {
             stored.read_array((row * len + first) * size, target)?;
         }
         transpose(&tile, values, size, &mut bytes);
-        reading.spool.block(bytes, codec, values)
+        reading.spool.block(&bytes, codec, values)
     };
     Ok(Rows::new(values, (0..len).into_par_iter().step_by(block_len).map(block).collect::<Result<_>>()?))
 }

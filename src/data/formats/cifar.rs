@@ -16,7 +16,7 @@ use crate::data::samples::Order;
 use crate::{Error, Result};
 
 const PIXEL_BYTES: usize = 3 * 32 * 32;
-const BLOCK_RECORDS: usize = 1024;
+const BLOCK_RECORDS: usize = 256;
 
 /// The format has no header, so this goes by the name and by labels that are possible.
 pub(super) fn is_batch(input: &Input, start: &[u8]) -> Result<bool> {
@@ -97,7 +97,7 @@ fn read_batch(mut stream: Stream, reading: &Reading) -> Result<Loaded> {
             if !bytes.len().is_multiple_of(record_bytes) {
                 return Err(not_cifar());
             }
-            blocks.push(reading.spool.block(bytes, codec, record_bytes)?);
+            blocks.push(reading.spool.block(&bytes, codec, record_bytes)?);
         }
     }
     let mut rows = Rows::new(PIXEL_BYTES, blocks);

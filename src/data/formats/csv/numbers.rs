@@ -1,6 +1,7 @@
-//! Parses the rows of a chunk: quickly if they are plain 8-bit pixels, and else in full.
+//! Parses the rows of a chunk: quickly if they are plain numbers, and else in full.
 
 use memchr::{memchr, memrchr};
+use multiversion::multiversion;
 
 use super::label_cells::LabelCells;
 use super::table::{Table, check_width};
@@ -14,22 +15,39 @@ pub type Parsed = (Codec, Vec<u8>, LabelCells);
 
 /// With a decimal point or a decimal comma.
 pub fn parse_number(cell: &[u8]) -> Option<f64> {
-    let text = str::from_utf8(cell).ok()?;
-    text.parse().ok().or_else(|| text.trim().replacen(',', ".", 1).parse().ok())
+    fast_float2::parse(cell)
+        .ok()
+        .or_else(|| fast_float2::parse(str::from_utf8(cell).ok()?.trim().replacen(',', ".", 1)).ok())
 }
 
 pub fn parse(chunk: &Chunk, table: &Table) -> Result<Parsed> {
-    parse_pixels(chunk, table).map_or_else(|| parse_any(chunk, table), Ok)
+    parse_quickly(chunk, table).map_or_else(|| parse_any(chunk, table), Ok)
+}
+
+fn parse_quickly(chunk: &Chunk, table: &Table) -> Option<Parsed> {
+    let (delimiter, mut scratch) = (table.delimiter, Vec::new());
+    let pixels = parse_lines(chunk, table, |line, pixels| parse_bytes(line, delimiter, &mut scratch, pixels));
+    let pixels = pixels.map(|(pixels, labels)| (Codec::of::<u8>(), pixels, labels));
+    pixels.or_else(|| {
+        let (floats, labels) =
+            parse_lines(chunk, table, |line, floats| parse_floats(line, delimiter, floats))?;
+        Some(narrowed(&floats, labels))
+    })
+}
+
+fn narrowed(floats: &[f64], labels: LabelCells) -> Parsed {
+    let (codec, bytes) = narrow(Codec::of::<f64>(), bytemuck::cast_slice(floats));
+    (codec, bytes.into_owned(), labels)
 }
 
 fn parse_any(chunk: &Chunk, table: &Table) -> Result<Parsed> {
-    let (mut bytes, mut labels) = (Vec::new(), LabelCells::default());
+    let (mut floats, mut labels) = (Vec::new(), LabelCells::default());
     for row in chunk.rows(table.delimiter) {
         check_width(&row, table.width)?;
         for &column in &table.roles.values {
             let problem = match parse_number(&row.cells[column]) {
                 Some(number) if number.abs() <= f32::MAX.into() => {
-                    bytes.extend_from_slice(&number.to_le_bytes());
+                    floats.push(number);
                     continue;
                 }
                 Some(_) => "NaN, infinity or a value beyond 3e38".into(),
@@ -43,19 +61,21 @@ fn parse_any(chunk: &Chunk, table: &Table) -> Result<Parsed> {
         }
         table.roles.label.iter().for_each(|&label| labels.push(&row.cells[label], row.line));
     }
-    let (codec, bytes) = narrow(Codec::of::<f64>(), bytes);
-    Ok((codec, bytes, labels))
+    Ok(narrowed(&floats, labels))
 }
 
 /// `None` at anything unusual, which [`parse_any`] then reads or explains.
-fn parse_pixels(chunk: &Chunk, table: &Table) -> Option<Parsed> {
+fn parse_lines<T>(
+    chunk: &Chunk,
+    table: &Table,
+    mut parse_values: impl FnMut(&[u8], &mut Vec<T>) -> Option<()>,
+) -> Option<(Vec<T>, LabelCells)> {
     let (columns, delimiter) = (&table.roles.values, table.delimiter);
     let (first, end) = (columns[0], columns[columns.len() - 1] + 1);
     if end - first != columns.len() {
         return None;
     }
-    let (mut pixels, mut labels) = (Vec::with_capacity(chunk.bytes.len() / 2), LabelCells::default());
-    let mut scratch = Vec::new();
+    let (mut values, mut labels) = (Vec::with_capacity(chunk.bytes.len() / 2), LabelCells::default());
     let ends = memchr::memchr_iter(b'\n', &chunk.bytes).chain([chunk.bytes.len()]);
     let lines = ends.scan(0, |start, end| Some(&chunk.bytes[std::mem::replace(start, end + 1)..end]));
     for (number, line) in (chunk.line..).zip(lines) {
@@ -80,16 +100,27 @@ fn parse_pixels(chunk: &Chunk, table: &Table) -> Option<Parsed> {
                 labels.push(cell, number);
             }
         }
-        pixels.extend_from_slice(
-            parse_bytes(line, delimiter, &mut scratch).filter(|row| row.len() == columns.len())?,
-        );
+        let before = values.len();
+        parse_values(line, &mut values).filter(|()| values.len() == before + columns.len())?;
     }
-    Some((Codec::of::<u8>(), pixels, labels))
+    Some((values, labels))
+}
+
+fn parse_floats(mut line: &[u8], delimiter: u8, floats: &mut Vec<f64>) -> Option<()> {
+    loop {
+        let (number, len): (f64, _) = fast_float2::parse_partial(line).ok()?;
+        floats.push(Some(number).filter(|number| number.abs() <= f32::MAX.into())?);
+        match line[len..].split_first() {
+            Some((&next, rest)) if next == delimiter => line = rest,
+            next => return next.is_none().then_some(()),
+        }
+    }
 }
 
 /// Parses `0,12,255` without a branch on the data, since digits and delimiters come in no order that a CPU
 /// could foresee.
-fn parse_bytes<'a>(line: &[u8], delimiter: u8, scratch: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+#[multiversion(targets("x86_64+avx2"))]
+fn parse_bytes(line: &[u8], delimiter: u8, scratch: &mut Vec<u8>, pixels: &mut Vec<u8>) -> Option<()> {
     const BEFORE: usize = 4;
     let len = line.len() + 1;
     scratch.clear();
@@ -118,7 +149,7 @@ fn parse_bytes<'a>(line: &[u8], delimiter: u8, scratch: &'a mut Vec<u8>) -> Opti
         packed[count] = number;
         count += usize::from(own == delimiter);
     }
-    (!is_wrong).then_some(&packed[..count])
+    (!is_wrong).then(|| pixels.extend_from_slice(&packed[..count]))
 }
 
 #[cfg(test)]
@@ -141,12 +172,12 @@ mod tests {
                 if rng.bool() { bytes[place] = byte } else { bytes.insert(place, byte) }
             }
             let chunk = Chunk { bytes, line: 1 };
-            if let Some((codec, pixels, labels)) = parse_pixels(&chunk, &table) {
+            if let Some((codec, pixels, labels)) = parse_quickly(&chunk, &table) {
                 let full = parse_any(&chunk, &table).unwrap();
                 assert!((codec, pixels, labels) == full, "{}", chunk.bytes.escape_ascii());
                 accepted += 1;
             }
         }
-        assert!((5000..15_000).contains(&accepted), "{accepted}");
+        assert!((5000..18_000).contains(&accepted), "{accepted}");
     }
 }

@@ -69,7 +69,8 @@ pub(super) fn read_folders(
             (index, picture.map_err(|problem| (file.display().to_string(), problem)))
         }))
     };
-    let pieces = wanted.par_chunks(packer.piece_len()).map(piece).collect::<Result<_>>()?;
+    // Left to itself, rayon ends with one thread on a long run of pieces.
+    let pieces = wanted.par_chunks(packer.piece_len()).with_max_len(1).map(piece).collect::<Result<_>>()?;
     Ok(Loaded { labels, ..packer.finish(pieces)? })
 }
 

@@ -44,7 +44,7 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
                     total,
                 )?;
                 let (codec, bytes) = to_rows(first, batch)?;
-                reading.spool.block(bytes, codec, values)
+                reading.spool.block(&bytes, codec, values)
             })?;
             Ok((Loaded::new(Rows::new(values, blocks), plan.dims.clone(), labels.clone()), None))
         };
@@ -52,7 +52,8 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
             Kind::Columns => numbers(&rows_of_columns),
             Kind::Lists => numbers(&|first, batch| {
                 let (codec, bytes) = arrays::lists(batch.column(0), first, &plan.list_dims)?;
-                Ok(narrow(codec, bytes.to_vec()))
+                let (codec, bytes) = narrow(codec, &bytes);
+                Ok((codec, bytes.into_owned()))
             }),
             Kind::Images => {
                 let pieces =
@@ -86,9 +87,9 @@ fn rows_of_columns(first: usize, batch: &RecordBatch) -> Result<(Codec, Vec<u8>)
                 field.name()
             )));
         }
-        let (codec, bytes) = arrays::numbers(column)?;
-        columns.push(narrow(codec, bytes.to_vec()));
+        columns.push(arrays::numbers(column)?);
     }
+    let columns = Vec::from_iter(columns.iter().map(|(codec, bytes)| narrow(*codec, bytes)));
     let codec = columns.iter().map(|&(codec, _)| codec).reduce(Codec::wider).unwrap_or(Codec::of::<u8>());
     let mut by_column = Vec::with_capacity(columns.len() * batch.num_rows() * codec.value_bytes);
     columns.iter().for_each(|(own, bytes)| own.recode(bytes, codec, &mut by_column));

@@ -1,5 +1,7 @@
 //! One Parquet file, read a batch at a time.
 
+use std::ops::Range;
+
 use arrow_array::RecordBatch;
 use arrow_schema::{Fields, SchemaRef};
 use parquet::arrow::ProjectionMask;
@@ -68,19 +70,19 @@ impl Shard {
         self.annotated.schema()
     }
 
-    pub fn groups(&self) -> std::ops::Range<usize> {
-        0..self.starts.len() - 1
-    }
-
-    /// The rows of a group, counted from the start of the shard.
-    pub fn rows_of(&self, group: usize) -> std::ops::Range<usize> {
-        self.starts[group]..self.starts[group + 1]
+    /// The rows in order, in runs that each lie within a row group and are at most `longest`.
+    pub fn runs(&self, longest: usize) -> Vec<Range<usize>> {
+        let runs = |group: &[usize]| {
+            let end = group[1];
+            (group[0]..end).step_by(longest).map(move |start| start..end.min(start + longest))
+        };
+        self.starts.windows(2).flat_map(runs).collect()
     }
 
     /// Some `columns` in plain types, or all as they were written. Each batch comes with its first row.
     pub fn batches(
         &self,
-        group: usize,
+        mut rows: Range<usize>,
         columns: Option<&[usize]>,
         batch_len: usize,
     ) -> Result<impl Iterator<Item = Result<(usize, RecordBatch)>> + use<'_>> {
@@ -89,10 +91,13 @@ impl Shard {
             |columns: &[usize]| ProjectionMask::roots(metadata.parquet_schema(), columns.iter().copied());
         let builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(self.input.file()?, metadata.clone());
-        let builder =
-            builder.with_row_groups(vec![group]).with_projection(columns.map_or(ProjectionMask::all(), mask));
+        let group = self.starts.partition_point(|&start| start <= rows.start) - 1;
+        let builder = builder
+            .with_row_groups(vec![group])
+            .with_offset(rows.start - self.starts[group])
+            .with_limit(rows.len())
+            .with_projection(columns.map_or(ProjectionMask::all(), mask));
         let mut reader = Some(attempt(&self.input, || builder.with_batch_size(batch_len).build())?);
-        let mut rows = self.rows_of(group);
         let miscounted = || damaged(self.input.path(), "it has more or fewer rows than it says");
         Ok(std::iter::from_fn(move || {
             let mut live = reader.take()?;
@@ -110,12 +115,12 @@ impl Shard {
 
     /// The first rows of a column, in a shard that has any.
     pub fn head(&self, column: usize, len: usize) -> Result<RecordBatch> {
-        let group = self.groups().find(|&group| !self.rows_of(group).is_empty()).unwrap_or(0);
-        let first = self.batches(group, Some(&[column]), len)?.next();
-        Ok(first.ok_or_else(|| Error::Invalid("it holds no rows".into()))??.1)
+        let no_rows = || Error::Invalid("it holds no rows".into());
+        let rows = self.runs(self.len().max(1)).into_iter().next().ok_or_else(no_rows)?;
+        Ok(self.batches(rows, Some(&[column]), len)?.next().ok_or_else(no_rows)??.1)
     }
 
-    /// Maps every batch of rows that have so many `values`, or none for image files. Row groups run side by side.
+    /// Maps every batch of rows that have so many `values`, or none for image files, on all cores.
     pub fn map_batches<T: Send>(
         &self,
         columns: &[usize],
@@ -123,13 +128,15 @@ impl Shard {
         map: impl Fn(usize, &RecordBatch) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let batch_len = if values == 0 { IMAGES_IN_BATCH } else { batch_len(values) };
-        let map_group = |group| -> Result<Vec<T>> {
-            self.batches(group, Some(columns), batch_len)?
+        // Starting within a row group costs a little, so only large ones are shared.
+        let longest = self.len().div_ceil(rayon::current_num_threads()).max(batch_len);
+        let map_run = |rows| -> Result<Vec<T>> {
+            self.batches(rows, Some(columns), batch_len)?
                 .map(|batch| batch.and_then(|(first, batch)| map(first, &batch)))
                 .collect()
         };
-        let groups: Vec<_> = self.groups().into_par_iter().map(map_group).collect();
-        Ok(groups.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let runs: Vec<_> = self.runs(longest).into_par_iter().map(map_run).collect();
+        Ok(runs.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }
 

@@ -144,8 +144,8 @@ fn chosen_rows(
         if dataset.origin().has_image_files { 256 } else { batch_len(dataset.unscaled().shape.values()) };
     for shard in shards.iter().filter(|shard| shard.len() > 0) {
         let columns = columns_of(shard).map_err(io::Error::other)?;
-        for group in shard.groups() {
-            for batch in shard.batches(group, columns.as_deref(), len).map_err(io::Error::other)? {
+        for rows in shard.runs(shard.len()) {
+            for batch in shard.batches(rows, columns.as_deref(), len).map_err(io::Error::other)? {
                 job.checkpoint(job.samples.len() - rest.len())?;
                 let (first, batch) = batch.map_err(io::Error::other)?;
                 let row_of = |sample: &u32| dataset.index_of(*sample as usize) as usize - shard.first - first;
