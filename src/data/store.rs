@@ -14,13 +14,13 @@ pub(super) trait Store: Send + Sync {
     }
 }
 
-impl<T: AsRef<[u8]> + Send + Sync> Store for T {
+impl Store for Vec<u8> {
     fn read(&self, start: usize, target: &mut [u8]) -> Result<()> {
-        target.copy_from_slice(&self.as_ref()[start..][..target.len()]);
+        target.copy_from_slice(&self[start..][..target.len()]);
         Ok(())
     }
 
     fn bytes(&self, start: usize, len: usize) -> Result<Cow<'_, [u8]>> {
-        Ok(self.as_ref()[start..][..len].into())
+        Ok(self[start..][..len].into())
     }
 }

@@ -126,7 +126,7 @@ fn unpack(
         if bytes.len() < wanted {
             break;
         }
-        blocks.push(reading.spool.block(&bytes, codec, values)?);
+        blocks.push(reading.spool.block(bytes, codec, values)?);
     }
     // Reading on to the end lets the archive check its checksum.
     promise.check(held + stream.up_to(1)?.len() as u64).map(|()| blocks)
@@ -153,7 +153,7 @@ fn reorder(stored: &Rows, dims: &[usize], reading: &Reading) -> Result<Rows> {
             stored.read_array((row * len + first) * size, target)?;
         }
         transpose(&tile, values, size, &mut bytes);
-        reading.spool.block(&bytes, codec, values)
+        reading.spool.block(bytes, codec, values)
     };
     Ok(Rows::new(values, (0..len).into_par_iter().step_by(block_len).map(block).collect::<Result<_>>()?))
 }

@@ -97,7 +97,7 @@ fn read_batch(mut stream: Stream, reading: &Reading) -> Result<Loaded> {
             if !bytes.len().is_multiple_of(record_bytes) {
                 return Err(not_cifar());
             }
-            blocks.push(reading.spool.block(&bytes, codec, record_bytes)?);
+            blocks.push(reading.spool.block(bytes, codec, record_bytes)?);
         }
     }
     let mut rows = Rows::new(PIXEL_BYTES, blocks);

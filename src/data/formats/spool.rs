@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use bytes::BytesMut;
 use positioned_io::{ReadAt, WriteAt};
 
 use crate::data::codec::Codec;
@@ -36,37 +36,29 @@ impl Store for FileStore {
 /// Any thread may add to it, in any order.
 #[derive(Default)]
 pub(super) struct Spool {
-    /// What is left of the memory.
-    memory: Mutex<Option<BytesMut>>,
+    offered_bytes: AtomicUsize,
     /// The end of the temporary file, which has no name and so cannot be left behind.
     end: Mutex<Option<FileStore>>,
 }
 
 impl Spool {
-    pub fn keep(&self, bytes: &[u8]) -> Result<Arc<dyn Store>> {
-        if let Some(mut memory) = self.allot(bytes.len()) {
-            memory.extend_from_slice(bytes);
-            return Ok(Arc::new(memory));
+    pub fn keep(&self, mut bytes: Vec<u8>) -> Result<Arc<dyn Store>> {
+        if self.offered_bytes.fetch_add(bytes.len(), Ordering::Relaxed) + bytes.len() <= MEMORY_BYTES {
+            bytes.shrink_to_fit();
+            return Ok(Arc::new(bytes));
         }
         let store = self.reserve(bytes.len()).map_err(no_room)?;
         store
             .file
             .try_clone()
-            .and_then(|mut file| file.write_all_at(store.offset, bytes))
+            .and_then(|mut file| file.write_all_at(store.offset, &bytes))
             .map_err(no_room)?;
         Ok(Arc::new(store))
     }
 
     /// Keeps whole rows of `values` values.
-    pub fn block(&self, bytes: &[u8], codec: Codec, values: usize) -> Result<Block> {
+    pub fn block(&self, bytes: Vec<u8>, codec: Codec, values: usize) -> Result<Block> {
         Ok(Block { len: bytes.len() / (values * codec.value_bytes), store: self.keep(bytes)?, codec })
-    }
-
-    fn allot(&self, len: usize) -> Option<BytesMut> {
-        let mut left = self.memory.lock().expect("nothing panics under this lock");
-        let left = left.get_or_insert_with(untouched_memory);
-        let rest = (len <= left.capacity()).then(|| left.split_off(len))?;
-        Some(std::mem::replace(left, rest))
     }
 
     fn reserve(&self, len: usize) -> io::Result<FileStore> {
@@ -82,20 +74,6 @@ impl Spool {
         *end = Some(FileStore { offset: store.offset + len as u64, ..store.clone() });
         Ok(store)
     }
-}
-
-/// It costs nothing until it is written to.
-fn untouched_memory() -> BytesMut {
-    let memory = BytesMut::with_capacity(MEMORY_BYTES);
-    // Faults on small pages would take a tenth of the time of decoding small images.
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let start = memory.as_ptr().map_addr(|address| address.next_multiple_of(HUGE_PAGE));
-        // SAFETY: the range lies within the allocation, and the advice changes none of its bytes.
-        unsafe { libc::madvise(start.cast_mut().cast(), MEMORY_BYTES - HUGE_PAGE, libc::MADV_HUGEPAGE) };
-    }
-    memory
 }
 
 /// Pixels in the narrowest type that holds them, and other values as they are.

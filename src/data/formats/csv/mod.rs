@@ -33,7 +33,7 @@ pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
     let chunks = std::iter::once(Ok(first)).chain(chunks).take_while(|_| !has_failed.load(Ordering::Relaxed));
     let parse = |chunk: Result<text::Chunk>| {
         let (codec, bytes, labels) = numbers::parse(&chunk?, &table)?;
-        Ok((reading.spool.block(&bytes, codec, table.roles.values.len())?, labels))
+        Ok((reading.spool.block(bytes, codec, table.roles.values.len())?, labels))
     };
     let mut parsed: Vec<(usize, Result<_>)> = (chunks.enumerate().par_bridge())
         .map(|(place, chunk)| {

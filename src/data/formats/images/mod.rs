@@ -62,11 +62,10 @@ pub(super) fn read_folders(
     let wanted = Vec::from_iter((0..files.len() as u32).filter(is_wanted));
     let packer = Packer::new(reading, wanted.len());
     let piece = |indices: &[u32]| {
-        let mut bytes = Vec::new();
-        packer.pack(indices.iter().map(|&index| {
-            let file = files[index as usize];
-            let picture = read_file(file, &mut bytes).and_then(|()| packer.decode(&bytes));
-            (index, picture.map_err(|problem| (file.display().to_string(), problem)))
+        let contents = read_ahead(indices.iter().map(|&index| files[index as usize]));
+        packer.pack(indices.iter().zip(contents).map(|(&index, bytes)| {
+            let picture = bytes.and_then(|bytes| packer.decode(&bytes));
+            (index, picture.map_err(|problem| (files[index as usize].display().to_string(), problem)))
         }))
     };
     // Left to itself, rayon ends with one thread on a long run of pieces.
@@ -97,7 +96,25 @@ fn labels(
     targets::concat(folders.iter().map(|folder| own_labels(folder).transpose()).collect::<Result<_>>()?)
 }
 
-fn read_file(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
+/// Reads small files in bursts. Threads that open files all the time fight over the process's table of them.
+fn read_ahead<'a>(
+    mut files: impl Iterator<Item = &'a Path>,
+) -> impl Iterator<Item = Result<Vec<u8>, String>> {
+    const BURST_BYTES: usize = 1 << 17;
+    let burst = move || {
+        let (mut burst, mut bytes) = (Vec::new(), 0);
+        while bytes < BURST_BYTES
+            && let Some(contents) = files.next().map(read_file)
+        {
+            bytes += contents.as_ref().map_or(0, Vec::len);
+            burst.push(contents);
+        }
+        Some(burst).filter(|burst| !burst.is_empty())
+    };
+    std::iter::from_fn(burst).flatten()
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     let mut options = File::options();
     // Opening a named pipe would wait for a writer.
     #[cfg(unix)]
@@ -107,8 +124,8 @@ fn read_file(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
         if !metadata.is_file() || metadata.len() > LARGEST_FILE {
             return Err(std::io::Error::other("it is no regular file of up to 2 GiB"));
         }
-        bytes.resize(metadata.len() as usize, 0);
-        file.read_exact(bytes)
+        let mut bytes = vec![0; metadata.len() as usize];
+        file.read_exact(&mut bytes).map(|()| bytes)
     });
     read.map_err(|error| error.to_string())
 }

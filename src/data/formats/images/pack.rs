@@ -79,7 +79,7 @@ impl<'a> Packer<'a> {
         images: impl Iterator<Item = (u32, Result<Picture, (String, String)>)>,
     ) -> Result<Piece> {
         let (mut bytes, mut pictures, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
-        let expected = images.size_hint().0;
+        let expected = images.size_hint().1.unwrap_or(0);
         for (index, picture) in images {
             if self.reading.monitor.should_stop() {
                 break;
@@ -100,7 +100,7 @@ impl<'a> Packer<'a> {
             }
         }
         self.reading.monitor.checkpoint("decoding", self.done.fetch_add(expected, Relaxed), self.total)?;
-        Ok(Piece { store: self.reading.spool.keep(&bytes)?, pictures, unreadable })
+        Ok(Piece { store: self.reading.spool.keep(bytes)?, pictures, unreadable })
     }
 
     fn channels(&self) -> usize {
@@ -153,7 +153,7 @@ impl<'a> Packer<'a> {
                 picture.scaled(Size::of(shape)).with_channels(shape.channels).deepened(element).bytes,
             );
         }
-        self.reading.spool.block(&mended, codec, shape.values())
+        self.reading.spool.block(mended, codec, shape.values())
     }
 }
 
@@ -182,7 +182,7 @@ pub fn scale_array(
         let scaled = rows
             .chunks(row_bytes)
             .map(|row| Picture { shape: own, element, bytes: row.to_vec() }.scaled(size).bytes);
-        reading.spool.block(&Vec::from_iter(scaled).concat(), Codec::of_element(element), shape.values())
+        reading.spool.block(Vec::from_iter(scaled).concat(), Codec::of_element(element), shape.values())
     };
     let blocks = (0..len).into_par_iter().step_by(piece_len).map(block).collect::<Result<_>>()?;
     Ok(Samples::new(Rows::new(shape.values(), blocks), shape))

@@ -44,7 +44,7 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
                     total,
                 )?;
                 let (codec, bytes) = to_rows(first, batch)?;
-                reading.spool.block(&bytes, codec, values)
+                reading.spool.block(bytes, codec, values)
             })?;
             Ok((Loaded::new(Rows::new(values, blocks), plan.dims.clone(), labels.clone()), None))
         };
