@@ -13,8 +13,10 @@ mod transpose;
 
 pub use codec::Value;
 pub use dataset::{Dataset, MAX_CLASSES, MAX_SAMPLES};
+#[cfg(feature = "cli")]
+pub(crate) use formats::behind_links;
 #[cfg(feature = "formats")]
 pub use formats::{Column, Dims, Draft, Export, Located, MAX_PIXELS, Origin, Size, Source};
 #[cfg(feature = "formats")]
-pub(crate) use formats::{as_text, behind_links, path_as_text};
+pub(crate) use formats::{as_text, path_as_text};
 pub use labels::Labels;

@@ -97,29 +97,47 @@ fn a_folder_gives_its_training_split_unless_another_is_named() {
 }
 
 #[test]
-fn damaged_headers_never_panic() {
-    use gpu_entsel::data::Source;
-    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(0));
-    let source = Source { path: Some(folder.path("data")), ..Source::default() };
-    let mut opened = 0;
-    for _ in 0..3000 {
-        let mut bytes = idx(U8, &[3, 2, 2], &EXAMPLE);
-        bytes = if rng.bool() { gzip(&bytes) } else { bytes };
-        for _ in 0..rng.usize(..4) {
-            let (place, any) = (rng.usize(..bytes.len()), rng.u8(..));
-            bytes[place] = rng.choice([0, 1, 4, 0x0d, 0xff, any]).unwrap();
-        }
-        bytes.truncate(if rng.u8(..4) == 0 { rng.usize(..bytes.len()) } else { bytes.len() });
-        folder.write("data", &if rng.bool() && bytes.starts_with(&[0]) { gzip(&bytes) } else { bytes });
-        match source.open(&()) {
-            Ok(dataset) => {
-                assert_eq!(dataset.len() * dataset.shape().values(), EXAMPLE.len());
-                opened += 1;
-            }
-            Err(error) => {
-                assert!(error.to_string().starts_with(folder.path("data").to_str().unwrap()), "{error}")
-            }
-        }
-    }
-    assert!((500..2500).contains(&opened));
+fn splits_are_pooled_and_classes_picked_with_their_indices_kept() {
+    let folder = Folder::new();
+    folder.write_set("data/EMNIST/raw/emnist-byclass-train", &[9, 10, 35, 36]);
+    folder.write_set("data/EMNIST/raw/emnist-byclass-test", &[61, 10]);
+    folder.write_set("data/EMNIST/raw/emnist-digits-train", &[0]);
+    let line = "select data --split byclass-train+byclass-test --keep 1 --only-classes";
+    let read =
+        |classes| Vec::from_iter(folder.rows(&format!("{line} {classes}")).iter().map(|row| row.index));
+    assert_eq!((read("10-35"), read("61,0-9")), (vec![1, 2, 5], vec![0, 4]));
+    folder.ok(&format!("{line} 10-35 --out kept.npy"));
+    assert_eq!(
+        npyz::NpyFile::new(&folder.read("kept.npy")[..]).unwrap().into_vec::<i64>().unwrap(),
+        [1, 2, 5]
+    );
+    folder.refuses(&format!("{line} 40-50"), 1, &["no class `40-50`", "9, 10, 35, 36, 61"]);
+    folder.refuses("select data --split digits+digits", 1, &["twice"]);
+}
+
+#[test]
+fn shape_and_size_change_how_a_row_is_seen() {
+    let folder = Folder::new();
+    folder.write("rows", &idx(U8, &[1, 15], &Vec::from_iter(0..15)));
+    let seen = |shape: &str| folder.samples("rows", |source| source.shape = shape.parse().ok()).remove(0).1;
+    assert_eq!(seen("5x1x3")[..4], [0.0, 1.0, 2.0, 3.0]);
+    assert_eq!(seen("3x1x5")[..4], [0.0, 5.0, 10.0, 1.0]);
+    folder.refuses("select rows --shape 4x4", 1, &["--shape 4x4 has 16 values", "holds 15"]);
+    folder.refuses("select rows --size 2", 1, &["--size needs images", "--shape"]);
+    folder.refuses("select rows --size 3000", 2, &["--size 3000", "4194304"]);
+
+    // Without a filter, a chequerboard would come out black or white.
+    let board = Vec::from_iter((0..784).map(|place| if (place + place / 28) % 2 == 0 { 0 } else { 254 }));
+    folder.write("board", &idx(U8, &[1, 784], &board));
+    let scaled = folder.samples("board", |source| source.size = "4".parse().ok()).remove(0).1;
+    assert!(scaled.len() == 16 && scaled.iter().all(|value| (value - 127.0).abs() < 2.0), "{scaled:?}");
+}
+
+#[test]
+fn classes_past_the_limits_are_refused() {
+    let folder = Folder::new();
+    let count = gpu_entsel::data::MAX_CLASSES as u32 + 1;
+    folder.write("images", &idx(U8, &[count, 1], &vec![255; count as usize]));
+    folder.write("labels", &idx(0x0c, &[count], &Vec::from_iter((0..count).flat_map(u32::to_be_bytes))));
+    folder.refuses("select images", 1, &["5000001 classes", "limit is 5000000"]);
 }

@@ -1,6 +1,11 @@
 //! The real binary, as users run it.
 
 mod bad_input;
+mod cifar;
+mod damage;
+mod export;
+mod folders;
 mod idx;
 mod select;
 mod support;
+mod tables;

@@ -1,9 +1,11 @@
 use std::fs;
-use std::io::Write;
+use std::io::{Cursor, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
 use flate2::write::GzEncoder;
+use gpu_entsel::data::Source;
+use image::{DynamicImage, ImageFormat};
 use tempfile::TempDir;
 
 /// The worked example of `docs/methods.md`, and its scores.
@@ -22,6 +24,15 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
 }
+
+pub fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    image.into().write_to(&mut file, format).unwrap();
+    file.into_inner()
+}
+
+/// A label and values.
+pub type Sample = (String, Vec<f32>);
 
 /// An empty folder to run in.
 pub struct Folder(TempDir);
@@ -52,6 +63,30 @@ impl Folder {
         fastrand::Rng::with_seed(0).fill(&mut pixels);
         self.write(&format!("{set}-images-idx3-ubyte"), &idx(U8, &[count, 4, 4], &pixels));
         self.write(&format!("{set}-labels-idx1-ubyte"), &idx(U8, &[count], labels));
+    }
+
+    /// Writes a 4×4 PNG under each name, whatever its extension.
+    pub fn write_images(&self, root: &str, names: &[&str]) {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for name in names {
+            let image = image::GrayImage::from_fn(4, 4, |_, _| [rng.u8(..)].into());
+            self.write(&format!("{root}/{name}"), &encoded(image, ImageFormat::Png));
+        }
+    }
+
+    /// As the library reads them.
+    #[track_caller]
+    pub fn samples(&self, name: &str, adjust: impl FnOnce(&mut Source)) -> Vec<Sample> {
+        let mut source = Source { path: Some(self.path(name)), ..Source::default() };
+        adjust(&mut source);
+        let dataset = source.open(&()).unwrap();
+        let sample =
+            |sample| (dataset.labels().name_of(sample).to_owned(), dataset.values_of(sample).unwrap());
+        (0..dataset.len()).map(sample).collect()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -87,7 +122,7 @@ impl Folder {
     #[track_caller]
     pub fn rows(&self, line: &str) -> Vec<Row> {
         let csv = self.ok(&format!("{line} --out -")).stdout;
-        assert!(csv.starts_with("index,label,score,rank,selected\n"));
+        assert!(csv.starts_with("index,label,score,rank,selected"));
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
     }
 
@@ -117,6 +152,7 @@ pub struct Row {
     pub score: f64,
     pub rank: usize,
     pub selected: u8,
+    pub path: Option<String>,
 }
 
 #[track_caller]

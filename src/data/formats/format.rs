@@ -1,5 +1,6 @@
 //! Tells a file's format from its first bytes, whatever its name says.
 
+use super::find::Name;
 use super::input::Input;
 use super::{GET_AGAIN, cifar, images};
 use crate::{Error, Result};
@@ -50,6 +51,11 @@ impl Format {
             _ if images::has_image_name(input.path()) => return Ok(Self::Image),
             _ if is_text && !matches!(text.first(), Some(b'{' | b'[')) => return Ok(Self::Csv),
             _ if image::guess_format(&start).is_ok() => return Ok(Self::Image),
+            _ if matches!(&*Name::of(input.path()).extension, "csv" | "tsv")
+                && str::from_utf8(&start[..start.len().min(16)]).is_ok() =>
+            {
+                return Ok(Self::Csv);
+            }
             _ => format!("its format is not known; {FORMATS}"),
         };
         Err(Error::file(input.path(), problem))

@@ -28,6 +28,7 @@ mod targets;
 use std::sync::Mutex;
 
 pub(crate) use csv::{as_text, path_as_text};
+#[cfg(feature = "cli")]
 pub(crate) use export::behind_links;
 pub use export::{Draft, Export};
 pub use images::MAX_PIXELS;

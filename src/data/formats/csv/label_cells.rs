@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::parse_number;
 use super::write::from_text;
@@ -13,9 +14,12 @@ use crate::error::ensure;
 use crate::{Error, Result};
 
 /// What programs write for a value that is not there.
-const MISSING: [&str; 8] = ["NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null"];
+const MISSING: [&str; 11] =
+    ["#DIV/0!", "#VALUE!", "#REF!", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null"];
 /// Among numbers these mean the same.
 const MISSING_NUMBER: [&str; 5] = ["None", "none", "?", "-", "."];
+
+const AS_WRITTEN: &str = "name the column with --label-column to take the labels as they are written";
 
 #[derive(Default, PartialEq)]
 pub struct LabelCells {
@@ -44,18 +48,15 @@ impl LabelCells {
         })
     }
 
-    /// `None` if all are empty. Names that look like mistakes are refused, unless they are to be taken `as_written`.
-    pub fn finish(self, as_written: bool) -> Result<Option<Labels>> {
+    /// Names that look like mistakes are refused, unless they are to be taken `as_written`.
+    pub fn finish(self, as_written: bool) -> Result<Labels> {
         let text = |(cell, line): &(Vec<u8>, usize)| match str::from_utf8(cell) {
-            Ok(text) => Ok(from_text(text.trim()).to_owned()),
+            Ok(text) => Ok(from_text(text.trim()).nfc().collect::<String>()),
             Err(_) => Err(Error::Invalid(format!(
                 "the label in line {line} is not UTF-8; save the file as CSV UTF-8"
             ))),
         };
         let mut names = self.distinct.iter().map(text).collect::<Result<Vec<_>>>()?;
-        if names.iter().all(String::is_empty) {
-            return Ok(None);
-        }
         let line = |place: usize| format!("line {}", self.distinct[place].1);
         let stands_for_number =
             |name: &str| MISSING.contains(&name) || MISSING_NUMBER.contains(&name) || name.is_empty();
@@ -79,21 +80,43 @@ impl LabelCells {
                 *name = (number.ok_or_else(|| not_a_class(&line(place), &shorten(name)))? as i64).to_string();
             }
         } else if !as_written {
+            refuse_stray_text(&names, &self.places, line)?;
             refuse_doubtful(&names, line)?;
         }
-        Ok(Some(Labels::ordered(names, self.places)))
+        Ok(Labels::ordered(names, self.places))
     }
 }
 
+/// A little text among many numbers is a slip, and would become a class.
+fn refuse_stray_text(names: &[String], places: &[u32], line: impl Fn(usize) -> String) -> Result<()> {
+    let is_text = Vec::from_iter(names.iter().map(|name| parse_number(name.as_bytes()).is_none()));
+    let Some(first) = is_text.iter().position(|&is_text| is_text) else { return Ok(()) };
+    let uses = places.iter().filter(|&&place| is_text[place as usize]).count();
+    ensure!(
+        uses > (places.len() / 100).max(1) || places.len() < 8,
+        "{} has the label `{}` among numbers; repair it, or {AS_WRITTEN}",
+        line(first),
+        shorten(&names[first])
+    );
+    Ok(())
+}
+
 fn refuse_doubtful(names: &[String], line: impl Fn(usize) -> String) -> Result<()> {
-    const AS_WRITTEN: &str = "name the column with --label-column to take the labels as they are written";
     let (known, mut spellings) =
         (HashSet::<&str>::from_iter(names.iter().map(String::as_str)), HashMap::new());
     for (place, name) in names.iter().enumerate() {
-        // `a` and `A` are two classes of handwriting.
-        let first = &names[*spellings.entry(name.to_lowercase()).or_insert(place)];
         ensure!(
-            first == name || name.chars().count() == 1,
+            !name.contains(|letter: char| letter.is_control() && !letter.is_whitespace()),
+            "{} has control characters in its label; remove them, or {AS_WRITTEN}",
+            line(place)
+        );
+        // `a` and `A` are two classes of handwriting.
+        let spelling =
+            String::from_iter(name.trim_end_matches('.').split_whitespace().flat_map(|word| word.nfkc()))
+                .to_lowercase();
+        let first = &names[*spellings.entry(spelling).or_insert(place)];
+        ensure!(
+            first == name || first.chars().chain(name.chars()).count() == 2,
             "{} has the label `{}`, and an earlier one `{}`; spell them alike, or {AS_WRITTEN}",
             line(place),
             shorten(name),

@@ -31,7 +31,10 @@ pub fn read_column(
     let first_rows = Vec::from_iter(rows.by_ref().take(HEAD_ROWS));
     let width = usual_width(&first_rows);
     let mut names = header.map(Row::texts).unwrap_or_default();
-    if names.len() + 1 == width && first_rows.iter().any(|row| !row.text(width - 1).is_empty()) {
+    if header.is_some()
+        && names.len() + 1 == width
+        && first_rows.iter().any(|row| !row.text(width - 1).is_empty())
+    {
         names.insert(0, String::new());
     }
     let head = Head {
@@ -59,7 +62,7 @@ pub fn read_column(
             cells.push(row.cells.get(column).unwrap_or_default(), row.line);
         }
     }
-    cells.finish(asked.is_some())?.ok_or_else(no_labels)
+    cells.finish(asked.is_some())
 }
 
 pub fn labels_in_order(
@@ -79,29 +82,13 @@ pub fn labels_in_order(
         .unwrap_or(b',');
     let (head, len) = (head(delimiter), text.rows(delimiter).count());
 
-    // What stands above the labels is never repeated below, and says `label` or makes the count come out.
-    let is_header = |(place, row): &(usize, &Row)| {
-        let last = row.text(row.cells.len() - 1);
-        let is_unique = || head.iter().filter(|other| other.text(row.cells.len() - 1) == last).count() == 1;
-        let is_named =
-            row.texts().iter().any(|name| is_label(name) && name != "y" || !name.is_empty() && is_id(name));
-        let makes_count = len == samples + place + 1;
-        row.filled() + 1 >= usual_width(&head)
-            && len != samples + place
-            && (is_named || makes_count && parse_number(last.as_bytes()).is_none())
-            && is_unique()
-            || makes_count && row.texts() == ["", "0"]
-    };
-    let top = || head.iter().enumerate().take(8);
-    let header = top()
-        .filter(is_header)
-        .find(|(place, _)| len == samples + place + 1)
-        .or_else(|| top().find(is_header));
-    let rows = text.rows(delimiter).skip(header.map_or(0, |(place, _)| place + 1));
+    let header = find_header(&head, len.checked_sub(samples));
+    let rows = text.rows(delimiter).skip(header.map_or(0, |place| place + 1));
+    let header = header.map(|place| &head[place]);
 
     let mut previous_id = f64::NEG_INFINITY;
-    read_column(header.map(|(_, row)| row), rows, None, asked, |row, column| {
-        let is_numbered = column > 0 && header.is_none_or(|(_, header)| is_id(&header.text(0)));
+    read_column(header, rows, None, asked, |row, column| {
+        let is_numbered = column > 0 && header.is_none_or(|header| is_id(&header.text(0)));
         if let Some(id) = parse_number(&row.cells[0]).filter(|_| is_numbered && row.cells.len() == 2) {
             ensure!(
                 id > previous_id,
@@ -112,4 +99,27 @@ pub fn labels_in_order(
         }
         Ok(true)
     })
+}
+
+/// A header is never repeated below. It says `label` or `id`, or it is the last of the `surplus` rows.
+fn find_header(rows: &[Row], surplus: Option<usize>) -> Option<usize> {
+    const MOST_TITLES: usize = 8;
+    let last_cell = |row: &Row| row.texts().into_iter().rfind(|cell| !cell.is_empty()).unwrap_or_default();
+    let is_unique = |row: &Row| rows.iter().filter(|other| last_cell(other) == last_cell(row)).count() == 1;
+    let is_text = |row: &Row| parse_number(last_cell(row).as_bytes()).is_none();
+    let names_columns =
+        |row: &Row| row.texts().iter().any(|name| is_label(name) || !name.is_empty() && is_id(name));
+    if surplus == Some(0)
+        && !rows
+            .first()
+            .is_some_and(|first| first.text(0).len() > 1 && names_columns(first) && is_unique(first))
+    {
+        return None;
+    }
+    // pandas calls a column without a name `0`.
+    let is_header = |row: &Row| is_unique(row) && is_text(row) || row.texts() == ["", "0"];
+    let counted = surplus
+        .and_then(|surplus| surplus.checked_sub(1))
+        .filter(|&place| place < MOST_TITLES && rows.get(place).is_some_and(is_header));
+    counted.or_else(|| rows.iter().take(MOST_TITLES).position(|row| names_columns(row) && is_unique(row)))
 }

@@ -48,7 +48,8 @@ pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
         blocks.push(block);
         labels.append(cells);
     }
-    let labels = if reading.wants_labels() { labels.finish(reading.label_column().is_some())? } else { None };
+    let place = table.label_place.filter(|_| reading.wants_labels());
+    let labels = place.as_ref().map(|_| labels.finish(reading.label_column().is_some())).transpose()?;
     let rows = Rows::new(table.roles.values.len(), blocks);
-    Ok(Loaded::new(rows, table.roles.dims, labels.zip(table.label_place)))
+    Ok(Loaded::new(rows, table.roles.dims, labels.zip(place)))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::splits::{Set, choose};
-use super::{Found, Member, Name, Part, Role, entries};
+use super::{Found, Member, Name, Part, Role, entries, npz_keys};
 use crate::data::formats::format::Format;
 use crate::data::formats::input::Input;
 use crate::data::formats::{Source, cifar, numpy};
@@ -183,57 +183,9 @@ fn sets_in(input: Input, format: Format, source: &Source) -> Result<Vec<Set<Part
     };
     Ok(match format {
         Format::Tar => vec![set(Some("train")), set(Some("test"))],
-        Format::Npz if Format::of(&input)? == format => arrays_in(&input, source)?,
+        Format::Npz if Format::of(&input)? == format => npz_keys::sets_in(&input, source)?,
         _ => vec![set(None)],
     })
-}
-
-/// Pairs the arrays of an `.npz` by their keys, or else by their shapes.
-fn arrays_in(input: &Input, source: &Source) -> Result<Vec<Set<Part>>> {
-    let describe = |member: Member| {
-        (Name::parse(member.key.as_deref().unwrap_or_default()), numpy::dims(&member), member)
-    };
-    let arrays = Vec::from_iter(numpy::members(input)?.into_iter().map(describe));
-    let asked = source.label_column.as_ref().map(ToString::to_string);
-    let rank = |dims: &Option<Vec<usize>>| dims.as_ref().map_or(usize::MAX, |dims| dims.len());
-    let mut samples = Vec::from_iter(arrays.iter().filter(|(name, dims, member)| {
-        name.role() != Some(Role::Labels) && rank(dims) > 1 && member.key != asked
-    }));
-    if samples.iter().any(|(name, ..)| name.role().is_some()) {
-        samples.retain(|(name, ..)| name.role().is_some());
-    }
-    // Beside images, a matrix is one-hot labels or something else that is no set of its own.
-    if samples.iter().any(|(_, dims, _)| dims.as_ref().is_some_and(|dims| dims.len() > 2)) {
-        samples.retain(|(name, dims, _)| rank(dims) > 2 || name.role().is_some());
-    }
-    ensure!(!samples.is_empty(), "it holds no array with a row for each sample; name the file of images");
-
-    let set = |(name, dims, member): &&(Name, Option<Vec<usize>>, Member)| {
-        let len = |dims: &Option<Vec<usize>>| dims.as_ref().and_then(|dims| dims.first().copied());
-        let others =
-            || arrays.iter().filter(|other| samples.iter().all(|sample| sample.2.key != other.2.key));
-        let named = others().find(|other| other.2.key == asked).or_else(|| {
-            others().find(|(other, ..)| other.role() == Some(Role::Labels) && other.set() == name.set())
-        });
-        let mut fitting =
-            Vec::from_iter(others().filter(|other| len(&other.1) == len(dims) && rank(&other.1) <= 2));
-        fitting.retain(|(other, ..)| !crate::data::formats::columns::is_id(&other.words.join("_")));
-        let keys = Vec::from_iter(fitting.iter().filter_map(|other| other.2.key.as_deref()));
-        ensure!(
-            named.is_some() || keys.len() < 2 || asked.is_some() || source.labels.is_some(),
-            "several of its arrays could be the labels; give --label-column one of {}",
-            keys.join(", ")
-        );
-        let shares_set = samples.iter().filter(|other| other.0.set() == name.set()).count() > 1;
-        let words = match samples.len() {
-            1 if name.split().is_none() => Vec::new(),
-            _ if shares_set => name.words.clone(),
-            _ => name.set(),
-        };
-        let labels = named.or(fitting.first().copied()).map(|labels| labels.2.clone());
-        Ok(Set { words, content: Part { samples: member.clone(), labels } })
-    };
-    samples.iter().map(set).collect()
 }
 
 /// The file whose name differs from that of the samples by saying `labels`.

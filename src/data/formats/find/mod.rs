@@ -2,7 +2,9 @@
 
 mod data_files;
 mod image_folder;
+mod image_tree;
 mod name;
+mod npz_keys;
 mod splits;
 
 use std::fmt;
@@ -82,10 +84,10 @@ fn in_folder(folder: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(F
     if at_top.first().is_some_and(|file| file.format <= Format::Cifar) {
         return data_files::several(folder, at_top, source);
     }
-    let images = image_folder::images_under(folder).take(SET_OF_IMAGES).count();
+    let images = image_tree::images_under(folder).take(SET_OF_IMAGES).count();
     let files = if images < SET_OF_IMAGES { data_files::search(folder, 3)? } else { Vec::new() };
     let is_data =
-        |file: &data_files::DataFile| images == 0 || !file.is_doubtful && !image_folder::has_classes(folder);
+        |file: &data_files::DataFile| images == 0 || !file.is_doubtful && !image_tree::has_classes(folder);
     if files.first().is_some_and(is_data) {
         return data_files::several(folder, files, source);
     }
@@ -93,7 +95,7 @@ fn in_folder(folder: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(F
         images > 0,
         "it holds no images, and no IDX, NumPy, CSV, CIFAR or Parquet file; name the data file itself"
     );
-    let (folders, split) = image_folder::list_splits(folder, source, monitor)?;
+    let (folders, split) = image_tree::list_splits(folder, source, monitor)?;
     Ok((Found::Images(folders), split))
 }
 

@@ -30,11 +30,14 @@ pub fn choose<T>(sets: Vec<Set<T>>, split: Option<&str>) -> Result<(Vec<T>, Opti
     Ok((chosen, Some(name).filter(|name| !name.is_empty())))
 }
 
+type Test<'a> = &'a dyn Fn(&[String]) -> bool;
+
+/// The closest kind of match decides.
 fn find<T>(sets: &[Set<T>], names: &[String], wanted: &str) -> Result<usize> {
     let name = Name::parse(wanted);
     let words = name.set();
     let holds = |own: &[String]| !words.is_empty() && own.windows(words.len()).any(|part| part == words);
-    let tests: [&dyn Fn(&[String]) -> bool; 5] = [
+    let tests: [Test; 5] = [
         &|own| !own.is_empty() && own == name.words,
         &|own| holds(own) && own.len() == words.len(),
         &|own| holds(own) && own.ends_with(&words),
@@ -42,9 +45,7 @@ fn find<T>(sets: &[Set<T>], names: &[String], wanted: &str) -> Result<usize> {
         &|own| holds(own) && own.iter().any(|word| word == "train"),
         &holds,
     ];
-    let matches = |test: &dyn Fn(&[String]) -> bool| {
-        Vec::from_iter((0..sets.len()).filter(|&set| test(&sets[set].words)))
-    };
+    let matches = |test: Test| Vec::from_iter((0..sets.len()).filter(|&set| test(&sets[set].words)));
     let found = tests.into_iter().map(matches).find(|found| !found.is_empty()).unwrap_or_default();
     ensure!(names != [""], "it has no splits; leave out --split, or name its folder");
     match found[..] {

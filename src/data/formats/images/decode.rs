@@ -50,8 +50,10 @@ pub fn admit(width: usize, height: usize) -> Result<Turn, String> {
     static HUGE_IMAGE: Mutex<()> = Mutex::new(());
     match width.saturating_mul(height) {
         0 => Err("it has no pixels".into()),
-        1..=PIXELS_IN_PARALLEL => Ok(None),
-        ..=MAX_PIXELS => Ok(Some(HUGE_IMAGE.lock().unwrap_or_else(PoisonError::into_inner))),
+        pixels @ 1..=MAX_PIXELS => {
+            Ok((pixels > PIXELS_IN_PARALLEL)
+                .then(|| HUGE_IMAGE.lock().unwrap_or_else(PoisonError::into_inner)))
+        }
         _ => Err(format!("it has {height}×{width} pixels, and the limit is {MAX_PIXELS}")),
     }
 }

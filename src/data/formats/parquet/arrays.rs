@@ -108,12 +108,8 @@ pub fn texts(array: &dyn Array) -> Vec<String> {
         .collect()
 }
 
-/// `None` if the whole column is null, as in a test split whose labels are kept secret.
-pub fn labels(shard: &Shard, column: usize) -> Result<Option<Labels>> {
+pub fn labels(shard: &Shard, column: usize) -> Result<Labels> {
     let batches = shard.map_batches(&[column], 1, |first, batch| Ok((first, batch.column(0).clone())))?;
-    if batches.iter().all(|(_, array)| array.logical_null_count() == array.len()) {
-        return Ok(None);
-    }
     if let Some(row) = batches.iter().find_map(|(first, array)| Some(first + first_null(array)?)) {
         return Err(targets::missing(&format!("row {row}")));
     }
@@ -121,8 +117,7 @@ pub fn labels(shard: &Shard, column: usize) -> Result<Option<Labels>> {
     if *data_type == DataType::Utf8 {
         return targets::from_names(
             batches.iter().flat_map(|(_, array)| array.as_string::<i32>().iter().flatten()),
-        )
-        .map(Some);
+        );
     }
     let several = format!(
         "it has several labels for each sample, or no classes; give --label-column another column, or {OR_WITHOUT}"
@@ -133,5 +128,5 @@ pub fn labels(shard: &Shard, column: usize) -> Result<Option<Labels>> {
     for (first, array) in &batches {
         bytes.extend_from_slice(&lists(array, *first, &dims).map_err(|_| Error::Invalid(several.clone()))?.1);
     }
-    targets::from_array(codec, &bytes, &dims, None).map(Some)
+    targets::from_array(codec, &bytes, &dims, None)
 }

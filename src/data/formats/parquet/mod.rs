@@ -12,12 +12,14 @@ use rayon::prelude::*;
 pub(super) use write::{copy, each_image, write};
 
 use super::find::Part;
-use super::images::Packer;
+use super::images::{Packer, Piece};
+use super::options::product;
 use super::spool::narrow;
-use super::{Loaded, Reading, open};
+use super::{Loaded, Reading, open, targets};
+use crate::data::Labels;
 use crate::data::codec::Codec;
 use crate::data::dataset::check_size;
-use crate::data::rows::{Block, Rows};
+use crate::data::rows::Rows;
 use crate::data::transpose::transpose;
 use crate::error::ensure;
 use crate::{Error, Result, Shape};
@@ -28,53 +30,69 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
     let shards = Shard::open_all(parts)?;
     let total = shards.iter().map(Shard::len).sum();
     check_size(total, Shape::vector(1))?;
-    let (packer, done) = (Packer::new(reading, total), AtomicUsize::new(0));
-    let read = |shard: &Shard| {
-        let plan = Plan::new(shard, reading)?;
-        let labels = match plan.label.clone().filter(|_| reading.wants_labels()) {
-            Some((column, place)) => arrays::labels(shard, column)?.zip(Some(place)),
-            None => None,
-        };
-        let numbers = |to_rows: &(dyn Fn(usize, &RecordBatch) -> Result<(Codec, Vec<u8>)> + Sync)| {
-            let values = super::options::product(&plan.dims);
-            let blocks: Vec<Block> = shard.map_batches(&plan.columns, values, |first, batch| {
-                reading.monitor.checkpoint(
-                    "reading",
-                    done.fetch_add(batch.num_rows(), Ordering::Relaxed),
-                    total,
-                )?;
-                let (codec, bytes) = to_rows(first, batch)?;
-                reading.spool.block(bytes, codec, values)
-            })?;
-            Ok((Loaded::new(Rows::new(values, blocks), plan.dims.clone(), labels.clone()), None))
-        };
-        match plan.kind {
-            Kind::Columns => numbers(&rows_of_columns),
-            Kind::Lists => numbers(&|first, batch| {
-                let (codec, bytes) = arrays::lists(batch.column(0), first, &plan.list_dims)?;
-                let (codec, bytes) = narrow(codec, &bytes);
-                Ok((codec, bytes.into_owned()))
-            }),
-            Kind::Images => {
-                let pieces =
-                    shard.map_batches(&plan.columns, 0, |first, batch| pack(shard, first, batch, &packer))?;
-                Ok((Loaded::new(Rows::new(0, Vec::new()), Vec::new(), labels), Some(pieces)))
-            }
+    let reader = Reader { reading, packer: Packer::new(reading, total), done: AtomicUsize::new(0), total };
+    let read = |shard: &Shard| reader.read(shard).map_err(|error| error.in_file(shard.input.path()));
+    let read: Vec<_> = shards.par_iter().filter(|shard| shard.len() > 0).map(read).collect();
+
+    let (mut numbers, mut pieces, mut labels) = (Vec::new(), Vec::new(), Vec::new());
+    for shard in read {
+        let (contents, own_labels) = shard?;
+        labels.push(own_labels);
+        match contents {
+            Contents::Numbers(rows, dims) => numbers.push(Loaded::new(rows, dims, None)),
+            Contents::Images(own) => pieces.extend(own),
         }
-    };
-    let filled = shards.par_iter().filter(|shard| shard.len() > 0);
-    let read: Vec<Result<_>> =
-        filled.map(|shard| read(shard).map_err(|error: Error| error.in_file(shard.input.path()))).collect();
-    let (loaded, pieces): (Vec<_>, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
-    if pieces.iter().all(Option::is_none) {
-        return open::concat(loaded);
     }
     ensure!(
-        pieces.iter().all(Option::is_some),
+        numbers.is_empty() || pieces.is_empty(),
         "only some of these files hold images; name one file or --split"
     );
-    let labels = super::targets::concat(loaded.into_iter().map(|shard| shard.labels).collect())?;
-    Ok(Loaded { labels, ..packer.finish(pieces.into_iter().flatten().flatten().flatten().collect())? })
+    let loaded = if pieces.is_empty() { open::concat(numbers) } else { reader.packer.finish(pieces) }?;
+    Ok(Loaded { labels: targets::concat(labels)?, ..loaded })
+}
+
+struct Reader<'a> {
+    reading: &'a Reading<'a>,
+    packer: Packer<'a>,
+    done: AtomicUsize,
+    total: usize,
+}
+
+enum Contents {
+    Numbers(Rows, Vec<usize>),
+    Images(Vec<Piece>),
+}
+
+impl Reader<'_> {
+    fn read(&self, shard: &Shard) -> Result<(Contents, Option<(Labels, String)>)> {
+        let plan = Plan::new(shard, self.reading)?;
+        let labels = match plan.label.clone().filter(|_| self.reading.wants_labels()) {
+            Some((column, place)) => Some((arrays::labels(shard, column)?, place)),
+            None => None,
+        };
+        if plan.kind == Kind::Images {
+            let pieces = shard
+                .map_batches(&plan.columns, 0, |first, batch| pack(shard, first, batch, &self.packer))?;
+            return Ok((Contents::Images(pieces.into_iter().flatten().collect()), labels));
+        }
+        let values = product(&plan.dims);
+        let blocks = shard.map_batches(&plan.columns, values, |first, batch| {
+            let done = self.done.fetch_add(batch.num_rows(), Ordering::Relaxed);
+            self.reading.monitor.checkpoint("reading", done, self.total)?;
+            let (codec, bytes) = match plan.kind {
+                Kind::Lists => rows_of_lists(first, batch, &plan.list_dims),
+                _ => rows_of_columns(first, batch),
+            }?;
+            self.reading.spool.block(bytes, codec, values)
+        })?;
+        Ok((Contents::Numbers(Rows::new(values, blocks), plan.dims), labels))
+    }
+}
+
+fn rows_of_lists(first: usize, batch: &RecordBatch, dims: &[usize]) -> Result<(Codec, Vec<u8>)> {
+    let (codec, bytes) = arrays::lists(batch.column(0), first, dims)?;
+    let (codec, bytes) = narrow(codec, &bytes);
+    Ok((codec, bytes.into_owned()))
 }
 
 fn rows_of_columns(first: usize, batch: &RecordBatch) -> Result<(Codec, Vec<u8>)> {
@@ -98,12 +116,7 @@ fn rows_of_columns(first: usize, batch: &RecordBatch) -> Result<(Codec, Vec<u8>)
     Ok((codec, by_row))
 }
 
-fn pack(
-    shard: &Shard,
-    first: usize,
-    batch: &RecordBatch,
-    packer: &Packer,
-) -> Result<Vec<super::images::Piece>> {
+fn pack(shard: &Shard, first: usize, batch: &RecordBatch, packer: &Packer) -> Result<Vec<Piece>> {
     let files = arrays::image_files(batch.column(0));
     let piece = |start: usize| {
         packer.pack((start..files.len().min(start + packer.piece_len())).map(|row| {

@@ -66,9 +66,10 @@ impl Writer<'_> {
             }
         };
         parquet.write(batch)?;
-        Ok(if parquet.memory_size() > GROUP_BYTES {
-            parquet.flush()?
-        })
+        if parquet.memory_size() > GROUP_BYTES {
+            parquet.flush()?;
+        }
+        Ok(())
     }
 }
 

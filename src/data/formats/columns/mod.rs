@@ -1,10 +1,13 @@
 //! Which columns of a table are values, labels and ids. CSV and Parquet share this.
 
+mod series;
+
 use std::collections::{HashMap, HashSet};
+
+use series::Series;
 
 use super::csv::parse_number;
 use super::find::Name;
-use super::layout::usual_shape;
 use super::options::{parse_sizes, product, shorten, some_of};
 use super::{Column, Reading};
 use crate::error::ensure;
@@ -172,104 +175,6 @@ impl Head<'_> {
     fn counts_up(&self, column: usize) -> bool {
         let numbers = self.numbers(column);
         numbers.len() > 2 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0)
-    }
-}
-
-/// Columns whose names, if they have any, do not tell an id or a label at either end from the values.
-struct Series<'a> {
-    head: &'a Head<'a>,
-    columns: Vec<usize>,
-    /// The number of values that `--shape` calls for.
-    asked: Option<usize>,
-    ids: Vec<usize>,
-}
-
-impl Series<'_> {
-    /// Takes ids off the ends and, if it is sought, the label.
-    fn trim(&mut self, seeks_label: bool) -> Result<Option<usize>> {
-        self.trim_ids();
-        let label = if seeks_label { self.label()? } else { None };
-        self.columns.retain(|&column| Some(column) != label);
-        self.trim_ids();
-        Ok(label)
-    }
-
-    /// The column at each end, and its neighbour.
-    fn ends(&self) -> Vec<(usize, usize)> {
-        let len = self.columns.len();
-        let is_settled = self.asked.map_or(usual_shape(len).is_some(), |asked| asked == len)
-            || !self.head.names.is_empty() && self.is_picture(len);
-        if len < 3 || is_settled {
-            return Vec::new();
-        }
-        vec![(self.columns[0], self.columns[1]), (self.columns[len - 1], self.columns[len - 2])]
-    }
-
-    fn is_picture(&self, len: usize) -> bool {
-        let is_square = |len: usize| len > 1 && len.isqrt().pow(2) == len;
-        self.asked.map_or(is_square(len) || len.is_multiple_of(3) && is_square(len / 3), |asked| asked == len)
-    }
-
-    fn trim_ids(&mut self) {
-        let head = self.head;
-        loop {
-            let is_id = |&(end, next): &(usize, usize)| {
-                // Among so few, pixels are as unique as ids.
-                let stands_out =
-                    || (head.cells)(end).len() >= 8 && head.is_unique(end) && self.gap(end, next) > 0.5;
-                let len = self.columns.len();
-                head.is_empty(end)
-                    || head.is_text(end) && head.is_unique(end)
-                    || head.counts_up(end) && !head.counts_up(next)
-                    || !self.is_picture(len) && stands_out()
-            };
-            let Some((id, _)) = self.ends().into_iter().find(is_id) else { return };
-            self.columns.retain(|&column| column != id);
-            self.ids.push(id);
-        }
-    }
-
-    /// A pixel has much the same values as the pixel beside it, and a label has not.
-    fn label(&self) -> Result<Option<usize>> {
-        let (head, len) = (self.head, self.columns.len());
-        let [first, last] = self.ends()[..] else { return Ok(None) };
-        if let Some(&(text, _)) = [first, last].iter().find(|&&(end, _)| head.is_text(end)) {
-            return Ok(Some(text));
-        }
-        let gap = |(end, next)| if head.is_whole(end) { self.gap(end, next) } else { 0.0 };
-        let ((label, next), wide, narrow) = if gap(first) >= gap(last) {
-            (first, gap(first), gap(last))
-        } else {
-            (last, gap(last), gap(first))
-        };
-        let stands_out = wide > 0.3 && wide - narrow > 0.2;
-        let leaves_picture = self.is_picture(len - 1) || self.is_picture(len - 2) && head.is_unique(next);
-        if stands_out && (leaves_picture || !head.is_whole(next)) {
-            return Ok(Some(label));
-        }
-        let are_fractions = !head.is_whole(first.0) && !head.is_whole(last.0);
-        ensure!(
-            !leaves_picture
-                && (are_fractions || !head.names.is_empty() || self.is_picture(len) && !stands_out),
-            "its labels could be in the first column, in the last or in neither; {GIVE_COLUMN}"
-        );
-        Ok(None)
-    }
-
-    /// The largest difference between the two columns' cumulative distributions.
-    fn gap(&self, one: usize, other: usize) -> f64 {
-        let [one, other] = [one, other].map(|column| {
-            let mut numbers = self.head.numbers(column);
-            numbers.sort_by(f64::total_cmp);
-            numbers
-        });
-        let share = |numbers: &[f64], limit| {
-            numbers.partition_point(|&number| number <= limit) as f64 / numbers.len().max(1) as f64
-        };
-        one.iter()
-            .chain(&other)
-            .map(|&limit| (share(&one, limit) - share(&other, limit)).abs())
-            .fold(0.0, f64::max)
     }
 }
 
