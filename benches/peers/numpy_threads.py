@@ -35,13 +35,17 @@ def keep_best(images: NDArray[np.uint8], members: NDArray[np.intp], share: float
     return members[np.argpartition(sums[:, 0] / sums[:, 1], quota - 1)[:quota]]
 
 
+def select(images: NDArray[np.uint8], labels: NDArray[np.integer], share: float, out: str) -> None:
+    classes = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        kept = pool.map(lambda members: keep_best(images, members, share), filter(len, classes))
+        np.save(out, np.sort(np.concatenate(list(kept))))
+
+
 def main(images_path: str, labels_path: str, share: str, out: str) -> None:
     labels = np.fromfile(labels_path, np.uint8, offset=8)
     images = np.asarray(np.memmap(images_path, np.uint8, "r", offset=16)).reshape(len(labels), -1)
-    classes = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        kept = pool.map(lambda members: keep_best(images, members, float(share)), filter(len, classes))
-        np.save(out, np.sort(np.concatenate(list(kept))))
+    select(images, labels, float(share), out)
 
 
 if __name__ == "__main__":
