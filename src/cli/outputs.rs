@@ -124,6 +124,9 @@ impl Outputs {
         progress: &Progress,
         write_out: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
+        if self.file.is_some() || !self.exports.is_empty() {
+            progress.start_drafts();
+        }
         let write = || {
             let draft = |(export, kept): &(Export, bool)| {
                 export.write(dataset, selected.iter().map(|own| own == kept), progress)

@@ -9,6 +9,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::Monitor;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static HAS_DRAFTS: AtomicBool = AtomicBool::new(false);
+const CLEAN_UP: Duration = Duration::from_secs(30);
 
 /// A job that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -21,10 +23,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn start() -> Self {
-        // The first Ctrl-C lets the job clean up, and the second does not wait for that. Setting the
-        // handler fails only where the process already has one.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
+        // The first Ctrl-C lets the job clean up. Another does not wait for that, unless it comes so soon
+        // that drafts could still be on their way out. Setting the handler fails only where the process
+        // already has one.
+        let mut first = None;
+        let _ = ctrlc::set_handler(move || {
+            let waited = first.get_or_insert_with(Instant::now).elapsed();
+            if INTERRUPTED.swap(true, Ordering::Relaxed)
+                && (!HAS_DRAFTS.load(Ordering::Relaxed) || waited > CLEAN_UP)
+            {
                 std::process::exit(super::INTERRUPTED.into());
             }
         });
@@ -32,6 +39,11 @@ impl Progress {
             ProgressStyle::with_template("{msg:10} {bar:40} {percent:>3}%").expect("the template is valid");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         Self { bar, started: Instant::now() }
+    }
+
+    /// From now on there are files to remove at Ctrl-C.
+    pub fn start_drafts(&self) {
+        HAS_DRAFTS.store(true, Ordering::Relaxed);
     }
 
     pub fn clear(&self) {

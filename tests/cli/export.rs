@@ -127,3 +127,41 @@ fn a_write_that_fails_leaves_no_file() {
         assert_eq!((run.stderr.lines().count(), folder.files().len()), (1, 0), "{target}: {}", run.stderr);
     }
 }
+
+#[test]
+fn numbers_in_a_csv_come_back_as_they_were_or_are_refused() {
+    let folder = Folder::new();
+    folder.write("set.csv", b"label, p0, p1\n-1, -1.5, +2\n 1, 0.5, -3\n");
+    folder.ok("select set.csv --keep 1 --export all.tsv");
+    assert_eq!(
+        folder.samples("all.tsv", |_| {}),
+        [("-1".into(), vec![-1.5, 2.0]), ("1".into(), vec![0.5, -3.0])]
+    );
+
+    folder.write_images("doses", &["0.5/0.png", "0.5/1.png", "1.0/0.png", "1.0/1.png"]);
+    folder.ok("select doses --keep 1 --export doses.csv");
+    assert_eq!(
+        folder.samples("doses.csv", |source| source.label_column = "label".parse().ok()),
+        folder.samples("doses", |_| {})
+    );
+    folder.write_images("spaced", &["a/0.png", " a/0.png"]);
+    folder.refuses("select spaced --keep 1 --export spaced.csv", 1, &["cannot hold these labels"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_twice_during_an_export_leaves_nothing() {
+    let folder = Folder::new();
+    folder.write_set("big", &[0; 60_000]);
+    let before = folder.files();
+    let mut child = folder
+        .command("select . --keep 1 --export kept/")
+        .stderr(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    while !folder.files().iter().any(|draft| draft.join("kept/0/01000.png").exists()) {
+        assert!(child.try_wait().unwrap().is_none());
+    }
+    (0..2).for_each(|_| interrupt(&child));
+    assert_eq!((child.wait().unwrap().code(), folder.files()), (Some(130), before));
+}

@@ -186,3 +186,34 @@ fn names_that_would_run_in_a_spreadsheet_stay_text() {
     assert!(folder.text("again.csv").contains("\n'=1+1,"));
     assert_eq!(folder.json("select again.csv --keep 1")["per_class"][1]["label"], "=1+1");
 }
+
+#[test]
+fn a_tree_that_reads_two_ways_is_asked_about() {
+    let folder = Folder::new();
+    folder.write_images("vehicles", &["bus/day/0.png", "train/day/0.png", "train/night/0.png"]);
+    folder.refuses("select vehicles", 1, &["splits or classes", "--split none"]);
+    folder.write_images("zip/pets", &["cat/0.png", "dog/0.png"]);
+    folder.refuses("select zip", 1, &["zip/pets could be its one class", "--split none"]);
+
+    folder.write_images("parts", &["1/a.png", "1/b.png", "2/c.png"]);
+    folder.write("parts/labels.csv", b"a,cat\nb,cat\nc,dog");
+    assert_eq!(listed(&folder, "select parts")[1], "parts/1/b.png 1");
+    folder.write("parts/labels.csv", b"a,cat\nb,dog\nc,dog");
+    folder.refuses("select parts", 1, &["different classes", "--labels", "--split none"]);
+    assert_eq!(listed(&folder, "select parts --split none")[1], "parts/1/b.png 1");
+    assert_eq!(listed(&folder, "select parts --labels parts/labels.csv")[1], "parts/1/b.png dog");
+    folder.write("list.csv", b"1/a.png,cat\n1/b.png,dog\n1/c.png,dog");
+    folder.refuses("select parts --labels list.csv", 1, &["`1/c.png`, which is not among"]);
+}
+
+#[test]
+fn row_numbers_are_not_taken_for_the_names_of_numbered_files() {
+    let folder = Folder::new();
+    folder.write_images("flat", &["0.png", "1.png", "2.png"]);
+    let expected = ["flat/0.png a", "flat/1.png a", "flat/2.png b"];
+    folder.write("list.csv", b",id,label\n0,2,b\n1,0,a\n2,1,a");
+    assert_eq!(listed(&folder, "select flat --labels list.csv"), expected);
+    folder.write("list.csv", b"id,image_id,label\n0,2,b\n1,0,a\n2,1,a");
+    folder.refuses("select flat --labels list.csv", 1, &["several of its columns", "--sample-column"]);
+    assert_eq!(listed(&folder, "select flat --labels list.csv --sample-column image_id"), expected);
+}

@@ -85,6 +85,11 @@ fn a_folder_gives_its_training_split_unless_another_is_named() {
     assert_eq!(read("select mnist --split T10K"), (4, "test".into()));
     folder.refuses("select mnist --split val", 1, &["mnist", "no split `val`", "test, train"]);
 
+    for name in ["train-images-idx3-ubyte", "train-labels-idx1-ubyte"] {
+        folder.write(&format!("kaggle/{name}/{name}"), &folder.read(&format!("mnist/{name}")));
+    }
+    assert_eq!((read("select kaggle"), &*folder.rows("select kaggle")[0].label), ((6, "train".into()), "0"));
+
     folder.write_set("own/faces", &[0; 2]);
     folder.write_set("half/t10k", &[0; 2]);
     assert_eq!(read("select own"), (2, "faces".into()));

@@ -177,8 +177,3 @@ fn ctrl_c_stops_the_writing_too() {
     while stdout.read(&mut [0; 4]).unwrap() > 0 {}
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
-
-#[cfg(unix)]
-fn interrupt(child: &std::process::Child) {
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-}

@@ -160,3 +160,8 @@ pub fn assert_scores(rows: &[Row], expected: &[f64]) {
     assert_eq!(rows.len(), expected.len());
     assert!(rows.iter().zip(expected).all(|(row, score)| (row.score - score).abs() < 2e-6), "{rows:?}");
 }
+
+#[cfg(unix)]
+pub fn interrupt(child: &std::process::Child) {
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+}

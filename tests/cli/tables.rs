@@ -97,8 +97,49 @@ fn text_labels_for_an_array() {
         ("label\n4\n5\n", "holds 2 labels"),
         ("4\n5\n4\n4\n", "holds 4 labels"),
         ("id,label\n2,4\n0,5\n1,4", "out of order"),
+        ("label,source,file\n4,x,c.png\n5,x,a.png\n4,x,b.png", "out of order"),
     ] {
         folder.write("list.txt", list.as_bytes());
         folder.refuses("select images --labels list.txt", 1, &[problem]);
     }
+}
+
+#[test]
+fn named_features_stay_and_ids_go_with_a_note() {
+    let folder = Folder::new();
+    let rows = String::from_iter(
+        (0..40).map(|row| format!("{},{},{},1.5,0.{row},{}\n", row * 37 % 101, row % 3, row % 5, row % 2)),
+    );
+    folder.write("set.csv", format!("patient,y,z,water_level,refractive_index,label\n{rows}").as_bytes());
+    assert_eq!(folder.samples("set.csv", |_| {})[4], ("0".into(), vec![1.0, 4.0, 1.5, 0.4]));
+    assert!(folder.ok("select set.csv").stderr.contains("left out column `patient`,"));
+}
+
+#[test]
+fn rows_are_not_lost_to_a_quote_or_taken_for_a_title() {
+    let folder = Folder::new();
+    for (table, problem) in [
+        ("label,p0,p1,file\n1,0,1,a\n1,0,1,\"b\n1,0,1,c\n", "line 3 has a quote that is not closed"),
+        (
+            "label,p0,p1,file\n1,0,1,\"a\n1,0,1,b\n1,0,1,\"c\n1,0,1,d\n",
+            "line 2 has a quote that is not closed",
+        ),
+        ("cat,1,2\ncat,1,2,3,4,5,6,7,8,9\ndog,1,2,3,4,5,6,7,8,9\n", "line 1 has 3 cells"),
+        ("emotion,pixels\n0,10 11 12 13\n1,20 21 22 23\n0,30 31 32 33\n", "a column of its own"),
+    ] {
+        folder.write("set.csv", table.as_bytes());
+        folder.refuses("select set.csv --label-column first", 1, &[problem]);
+    }
+}
+
+#[test]
+fn pooled_tables_are_matched_by_their_columns() {
+    let folder = Folder::new();
+    folder.write("set/train.csv", b"index,label,p1,p2,p10\n0,7,1,2,10\n");
+    folder.write("set/test.csv", b"label,p1,p10,p2\n7,1,10,2\n");
+    let samples = folder.samples("set", |source| source.split = Some("train+test".into()));
+    assert_eq!(samples, vec![("7".to_owned(), vec![1.0, 2.0, 10.0]); 2]);
+    folder.write("set/train.csv", b"label,a,b\n7,1,2\n");
+    folder.write("set/test.csv", b"label,b,a\n7,2,1\n");
+    folder.refuses("select set --split train+test", 1, &["column `a` where another has `b`"]);
 }

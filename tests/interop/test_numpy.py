@@ -54,7 +54,8 @@ def test_kinds_of_labels(select, digits):
         select.agrees("images.npy", images=images, labels=labels)
     for stored in [names, names.astype(">U9")[:, None], np.char.encode(names, "utf-8")]:
         np.save("labels.npy", stored)
-        assert np.array_equal(select.arrays("images.npy")[1], names)
+        select.agrees("images.npy", images=images, labels=np.char.replace(names, "=", "'="))
+        assert np.array_equal(select.arrays("images.npy")[1], stored)
 
     one_hot[7] = 1
     unknown = np.where(np.arange(len(labels)) == 5, np.nan, labels)
@@ -102,3 +103,32 @@ def test_what_cannot_be_read_says_what_to_do(select):
     select.refuses("data_batch_1", saying="binary version")
     assert select.json("either.npy", "--shape", "chw")["shape"] == {"height": 8, "width": 3, "channels": 3}
     assert select.json("volumes.npy", "--shape", "512")["samples"] == 4
+
+
+def test_labels_come_from_the_right_array_or_not_at_all(select, digits):
+    images, labels = digits
+    np.savez("set.npz", x_train=images, y_train=labels, x_test=images)
+    assert select.json("set.npz", "--split", "test")["classes"] == 1
+    np.savez("set.npz", images=images, coarse=labels // 5, fine=labels)
+    select.refuses("set.npz", saying="--label-column one of coarse, fine")
+    select.refuses("set.npz", "--label-column", "other", saying="--label-column one of coarse, fine")
+    select.agrees("set.npz", "--label-column", "fine", images=images, labels=labels)
+    np.savez("set.npz", images=images, labels=labels[None])
+    select.agrees("set.npz", images=images, labels=labels)
+
+    damaged = bytearray((select.folder / "set.npz").read_bytes())
+    damaged[5000] ^= 1
+    (select.folder / "set.npz").write_bytes(damaged)
+    select.refuses("set.npz", saying="damaged")
+
+
+def test_an_archive_is_exported_with_the_arrays_of_its_split(select, digits):
+    images, labels = digits
+    own = {"x_train": images, "y_train": np.eye(10, dtype=bool)[labels], "ids": np.arange(120)[::-1]}
+    np.savez("set.npz", **own, class_names=np.array(list("abcdefghij")), x_test=images[:5], y_test=labels[:5])
+    kept = [row["selected"] == "1" for row in select.rows("set.npz", "--export", "kept.npz")]
+    exported = dict(np.load("kept.npz"))
+    assert exported.pop("class_names").tolist() == list("abcdefghij")
+    assert exported.keys() == own.keys()
+    for key, array in own.items():
+        assert exported[key].dtype == array.dtype and np.array_equal(exported[key], array[kept])

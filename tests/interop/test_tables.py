@@ -129,3 +129,19 @@ def test_exports_open_in_the_usual_libraries(select, photos):
     assert np.array_equal(table["image"].combine_chunks().to_numpy_ndarray(), images)
     assert table["label"].to_pylist() == labels.tolist()
     assert np.array_equal(pd.read_csv("all.tsv", sep="\t"), np.column_stack([labels, images.reshape(40, -1)]))
+
+
+def test_shards_are_told_from_other_files_and_matched_by_column(select, digits):
+    table = frame(digits, PIXELS)
+    os.mkdir("set")
+    table[:60].to_parquet("set/train-00000-of-00003.parquet", index=False)
+    table[60:][sorted(table)].to_parquet("set/train-00002-of-00003.parquet", index=False)
+    table[:5].to_parquet("set/train_kept.parquet")
+    select.agrees("set", images=digits[0], labels=digits[1])
+    assert "only 2 of 3 shards" in select.json("set")["notes"][0]
+
+    table.to_parquet("parts", partition_cols=["label"])
+    select.refuses("parts", saying="partitioned by its labels")
+    table.assign(box=[[1, 2, 3, 4]] * 120).to_parquet("boxes.parquet")
+    select.refuses("boxes.parquet", saying="--sample-column")
+    select.agrees("boxes.parquet", "--sample-column", "none", images=digits[0], labels=digits[1])

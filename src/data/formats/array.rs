@@ -27,6 +27,8 @@ pub(super) struct Header {
     pub is_reversed: bool,
     /// Whether the last dimension is the characters of a string.
     pub is_text: bool,
+    /// NumPy's name for the type.
+    pub dtype: String,
 }
 
 pub(super) struct Array {
@@ -34,6 +36,7 @@ pub(super) struct Array {
     /// Those of a row.
     pub dims: Vec<usize>,
     pub is_text: bool,
+    pub dtype: String,
     pub rows: Rows,
 }
 
@@ -70,7 +73,7 @@ impl Array {
         if is_reversed {
             rows = reorder(&rows, dims, reading)?;
         }
-        Ok(Self { dims: dims.to_vec(), is_text: header.is_text, rows, path })
+        Ok(Self { dims: dims.to_vec(), is_text: header.is_text, dtype: header.dtype, rows, path })
     }
 
     pub fn to_vec(&self) -> Result<Vec<u8>> {

@@ -123,7 +123,7 @@ fn read_batch(mut stream: Stream, reading: &Reading) -> Result<Loaded> {
     } else {
         format!("the {} labels in the batches", names[column])
     };
-    let labels = Some((targets::from_array(codec, &labels, &[], None)?, place));
+    let labels = Some((targets::from_array(codec, &labels, &[], 0, None)?, place));
     Ok(Loaded { order: Some(Order::ChannelsFirst), ..Loaded::new(rows, vec![3, 32, 32], labels) })
 }
 

@@ -105,7 +105,14 @@ pub(super) fn read_array(mut stream: Stream, reading: &Reading) -> Result<Array>
         .ok_or_else(|| Error::file(&stream.path, format!("its header names no IDX type; {GET_AGAIN}")))?;
     let sizes = stream.exactly(4 * usize::from(start[3]))?;
     let dims = sizes.as_chunks().0.iter().map(|&size| u32::from_be_bytes(size) as usize).collect();
-    let header = Header { bytes: 4 + sizes.len(), codec, dims, is_reversed: false, is_text: false };
+    let header = Header {
+        bytes: 4 + sizes.len(),
+        codec,
+        dims,
+        is_reversed: false,
+        is_text: false,
+        dtype: String::new(),
+    };
     Array::read(stream, header, reading)
 }
 

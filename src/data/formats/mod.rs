@@ -77,6 +77,8 @@ struct Loaded {
     rows: Rows,
     /// The dimensions of a row, as the source states them.
     dims: Vec<usize>,
+    /// Those of the values, if they were columns with names.
+    names: Vec<String>,
     /// The order of a row's values, where the format settles it.
     order: Option<Order>,
     /// One for each sample of the source, and where they were.
@@ -94,7 +96,7 @@ struct Decoded {
 
 impl Loaded {
     fn new(rows: Rows, dims: Vec<usize>, labels: Option<(Labels, String)>) -> Self {
-        Self { rows, dims, order: None, labels, decoded: None }
+        Self { rows, dims, names: Vec::new(), order: None, labels, decoded: None }
     }
 }
 

@@ -75,6 +75,13 @@ pub(super) fn concat(mut parts: Vec<Loaded>) -> Result<Loaded> {
         let stored_alike = (first.order, first.rows.prefix) == (part.order, part.rows.prefix);
         ensure!(one == other, "samples of {one} and of {other} cannot be pooled; name one file or --split");
         ensure!(stored_alike, "these are not all stored the same way; name one file or --split");
+        if let Some((one, other)) =
+            first.names.iter().zip(&part.names).find(|(one, other)| !one.eq_ignore_ascii_case(other))
+        {
+            return Err(Error::Invalid(format!(
+                "one file has the column `{one}` where another has `{other}`; give them the same columns, or name one file"
+            )));
+        }
     }
     let mut rows =
         Rows::new(first.rows.values, parts.iter().flat_map(|part| part.rows.blocks()).cloned().collect());
@@ -85,7 +92,7 @@ pub(super) fn concat(mut parts: Vec<Loaded>) -> Result<Loaded> {
 }
 
 fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
-    let Loaded { rows, dims, order, labels, decoded } = loaded;
+    let Loaded { rows, dims, order, labels, decoded, .. } = loaded;
     let source = reading.source;
     let mut origin = Origin { dims, has_image_files: decoded.is_some(), ..Origin::default() };
     let mut indices = None;

@@ -30,7 +30,7 @@ pub struct Source {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub label_column: Option<Column>,
 
-    /// The column of images or vectors, if a Parquet file has several
+    /// The column of images, vectors or file names, if a Parquet file or a list of labels has several
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub sample_column: Option<Column>,
 

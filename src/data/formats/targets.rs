@@ -11,30 +11,38 @@ use crate::{Error, Result};
 
 pub(super) const OR_WITHOUT: &str = "--label-column none does without labels";
 
-/// From an array whose rows have the dimensions `dims`: one number for each sample, or a one-hot row.
-pub(super) fn from_array(
-    codec: Codec,
-    bytes: &[u8],
-    dims: &[usize],
-    column: Option<&Column>,
-) -> Result<Labels> {
+/// Whether a row with these dimensions could be one label.
+pub(super) fn check_dims(dims: &[usize]) -> Result<()> {
     ensure!(
         dims.iter().filter(|&&size| size > 1).count() <= 1,
         "it holds {} values for each sample, not one label; name the labels with --labels, or {OR_WITHOUT}",
         show_sizes(dims)
     );
+    Ok(())
+}
+
+/// From rows that are each one number or one-hot, and belong to the samples from `first` on.
+pub(super) fn from_array(
+    codec: Codec,
+    bytes: &[u8],
+    dims: &[usize],
+    first: usize,
+    column: Option<&Column>,
+) -> Result<Labels> {
+    check_dims(dims)?;
     let (width, size) = (product(dims), codec.value_bytes);
     let rows = bytes.chunks_exact(width * size);
-    if width == 1 {
-        return from_numbers(codec, bytes);
-    }
     if let Some(column) =
         column.map(|column| column.find(&[], width)).transpose().map_err(Error::Invalid)?.flatten()
     {
         return from_numbers(
             codec,
             &Vec::from_iter(rows.flat_map(|row| &row[column * size..][..size]).copied()),
+            first,
         );
+    }
+    if width == 1 {
+        return from_numbers(codec, bytes, first);
     }
     let hot = |(sample, row)| {
         let row = codec.to_f64(row);
@@ -52,10 +60,10 @@ pub(super) fn from_array(
              one column as the classes, --labels another file, and {OR_WITHOUT}"
         )))
     };
-    Ok(Labels::from_numbers(&rows.enumerate().map(hot).collect::<Result<Vec<_>>>()?))
+    Ok(Labels::from_numbers(&(first..).zip(rows).map(hot).collect::<Result<Vec<_>>>()?))
 }
 
-fn from_numbers(codec: Codec, bytes: &[u8]) -> Result<Labels> {
+fn from_numbers(codec: Codec, bytes: &[u8], first: usize) -> Result<Labels> {
     if codec == Codec::of::<u8>() {
         return Ok(Labels::ordered(
             (0..=u8::MAX).map(|n| n.to_string()).collect(),
@@ -68,8 +76,10 @@ fn from_numbers(codec: Codec, bytes: &[u8]) -> Result<Labels> {
     let values = codec.to_f64(bytes);
     match values.iter().position(|&value| value as i64 as f64 != value) {
         None => Ok(Labels::from_keys(values.into_iter().map(|value| value as i64))),
-        Some(sample) if values[sample].is_nan() => Err(missing(&format!("sample {sample}"))),
-        Some(sample) => Err(not_a_class(&format!("sample {sample}"), &(values[sample] as f32).to_string())),
+        Some(sample) if values[sample].is_nan() => Err(missing(&format!("sample {}", first + sample))),
+        Some(sample) => {
+            Err(not_a_class(&format!("sample {}", first + sample), &(values[sample] as f32).to_string()))
+        }
     }
 }
 

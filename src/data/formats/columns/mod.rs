@@ -11,9 +11,10 @@ use super::find::Name;
 use super::options::{parse_sizes, product, shorten, some_of};
 use super::{Column, Reading};
 use crate::error::ensure;
-use crate::{Error, Result};
+use crate::{Error, Result, Shape};
 
 const GIVE_COLUMN: &str = "give --label-column a name, first, last or none";
+const ONE_HOT: &str = "One-hot or multi-label columns must first be made into one column of classes";
 
 /// The start of a table.
 pub(super) struct Head<'a> {
@@ -25,61 +26,66 @@ pub(super) struct Head<'a> {
 }
 
 pub(super) struct Roles {
+    /// In the order of the numbers in their names, if they are one series.
     pub values: Vec<usize>,
     pub label: Option<usize>,
     /// Of the values: flat, unless their names end in one like `28x28`.
     pub dims: Vec<usize>,
+    /// Of the values, if the table has a header.
+    pub names: Vec<String>,
 }
 
 impl Head<'_> {
-    /// For a table with a column for each value.
+    /// For a table with a column for each value. A note names whatever is neither a value nor the label.
     pub fn roles(&self, reading: &Reading) -> Result<Roles> {
         let mut label = self.named_label(reading.label_column(), reading.wants_labels())?;
-        let mut values = self.plain_columns(label);
-        let numbered = self.numbered(&values);
-        let has_series = self.names.is_empty() || 2 * numbered.len() > values.len();
-        let mut others = Vec::new();
-        if has_series && !self.names.is_empty() {
-            others = values.into_iter().filter(|column| numbered.binary_search(column).is_err()).collect();
-            values = numbered;
-        } else if !has_series {
-            let ends = [values.first(), values.last()].map(Option::<&usize>::copied);
-            others = values
-                .extract_if(.., |&mut column| {
-                    ends.contains(&Some(column)) && (self.is_text(column) || self.counts_up(column))
-                })
-                .collect();
-        }
-        let (ids, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|&column| self.is_unique(column));
+        let plain = self.plain_columns(label);
+        let numbered = self.numbered(&plain);
+        let is_series = self.names.is_empty() || 2 * numbered.len() > plain.len();
+        let mut values = match is_series {
+            true if self.names.is_empty() => plain.clone(),
+            true => numbered,
+            false => self.without_odd_ends(&plain),
+        };
+
         let is_open = label.is_none() && reading.label_column().is_none();
-        if is_open && reading.wants_labels() && (!others.is_empty() || !has_series) {
-            ensure!(others.len() == 1, "none of its columns is named `label`; {GIVE_COLUMN}");
-            label = Some(others[0]);
+        let spare = Vec::from_iter(
+            plain
+                .into_iter()
+                .filter(|column| values.binary_search(column).is_err() && !self.is_unique(*column)),
+        );
+        if is_open && reading.wants_labels() && (!spare.is_empty() || !is_series) {
+            ensure!(spare.len() == 1, "none of its columns is named `label`; {GIVE_COLUMN}");
+            label = Some(spare[0]);
         }
-        let mut left_out = [ids, others].concat();
-        if has_series {
-            let asked = reading
-                .source
-                .shape
-                .as_ref()
-                .filter(|shape| !shape.sizes.is_empty())
-                .map(|shape| product(&shape.sizes));
-            let seeks_label = is_open && label.is_none();
-            let mut series = Series { head: self, columns: values, asked, ids: Vec::new() };
-            label = label.or(series.trim(seeks_label)?);
+        if is_series {
+            let shape = reading.source.shape.as_ref().filter(|shape| !shape.sizes.is_empty());
+            let mut series =
+                Series { head: self, columns: values, asked: shape.map(|shape| product(&shape.sizes)) };
+            label = label.or(series.trim(is_open && label.is_none())?);
             values = series.columns;
-            left_out.extend(series.ids);
         }
-        left_out.retain(|&column| Some(column) != label && !self.is_empty(column));
+        ensure!(
+            !values.is_empty(),
+            "it has no columns of values; give each value a column of its own or, if it lists labels, give it to --labels"
+        );
+        Shape::vector(values.len()).check()?;
+
+        let is_left_out = |column: &usize| {
+            values.binary_search(column).is_err() && Some(*column) != label && !self.is_empty(*column)
+        };
+        let left_out =
+            Vec::from_iter((0..self.width).filter(is_left_out).map(|column| self.describe(column)));
         if !left_out.is_empty() {
-            let names = Vec::from_iter(left_out.iter().map(|&column| self.describe(column)));
-            reading.note(format!("left out {}, as no part of the samples", some_of(&names)));
+            reading.note(format!("left out {}, as no part of the samples", some_of(&left_out)));
         }
-        ensure!(!values.is_empty(), "it has no columns of values; if it lists labels, give it to --labels");
-        let last = values.last().and_then(|&last| parse_sizes(self.names.get(last)?));
-        let dims =
-            last.filter(|dims| dims.len() > 1 && product(dims) == values.len()).unwrap_or(vec![values.len()]);
-        Ok(Roles { values, label, dims })
+        self.sort_by_number(&mut values);
+        let names = Vec::from_iter(values.iter().filter_map(|&column| self.names.get(column).cloned()));
+        let dims = names
+            .last()
+            .and_then(|last| parse_sizes(last))
+            .filter(|dims| dims.len() > 1 && product(dims) == values.len());
+        Ok(Roles { dims: dims.unwrap_or(vec![values.len()]), values, label, names })
     }
 
     /// For a table whose samples are elsewhere, or in its column `taken`.
@@ -88,14 +94,8 @@ impl Head<'_> {
             return Ok(label);
         }
         let mut others = if asked.is_some() { Vec::new() } else { self.plain_columns(taken) };
-        others.retain(|&column| !self.is_empty(column));
-        if others.len() > 1 {
-            others.retain(|&column| !self.is_unique(column));
-        }
-        ensure!(
-            others.len() < 2,
-            "several of its columns could be the labels, or it has several for each sample; {GIVE_COLUMN}"
-        );
+        others.retain(|&column| !self.is_empty(column) && !self.is_unique(column));
+        ensure!(others.len() < 2, "several of its columns could be the labels; {GIVE_COLUMN}. {ONE_HOT}");
         Ok(others.pop())
     }
 
@@ -112,25 +112,58 @@ impl Head<'_> {
         if let Some(asked) = asked {
             return asked.find(self.names, self.width).map_err(Error::Invalid);
         }
-        let named = Vec::from_iter((0..self.names.len()).filter(|&column| is_label(&self.names[column])));
+        let columns = |test: &dyn Fn(&str) -> bool| {
+            Vec::from_iter((0..self.names.len()).filter(|&column| test(&self.names[column])))
+        };
+        let mut named = columns(&is_label);
+        // Unless it is a coordinate.
+        if named.is_empty() && columns(&|name| name.eq_ignore_ascii_case("z")).is_empty() {
+            named = columns(&|name| name.eq_ignore_ascii_case("y"));
+        }
         let is_plain =
             |column: &usize| ["label", "fine_label"].contains(&&*self.names[*column].to_lowercase());
         match (&named[..], &Vec::from_iter(named.iter().copied().filter(is_plain))[..]) {
             (&[only], _) | (_, &[only]) => Ok(Some(only)),
             ([_, _, ..], _) if is_wanted => Err(Error::Invalid(format!(
-                "it has several columns of labels; give --label-column one of {}",
+                "it has several columns of labels; give --label-column one of {}. {ONE_HOT}",
                 some_of(&Vec::from_iter(named.iter().map(|&column| &self.names[column])))
             ))),
             _ => Ok(None),
         }
     }
 
-    /// All but `taken` and those whose names say that they are ids or labels.
+    /// All but `taken` and those whose names say that they are ids or labels. Fractions are no ids, whatever their name.
     fn plain_columns(&self, taken: Option<usize>) -> Vec<usize> {
-        let is_plain = |name: &String| !is_id(name) && !is_label(name);
-        (0..self.width)
-            .filter(|&column| Some(column) != taken && self.names.get(column).is_none_or(is_plain))
-            .collect()
+        let is_plain = |column: usize| {
+            self.names
+                .get(column)
+                .is_none_or(|name| !(is_label(name) || is_id(name) && self.is_whole(column)))
+        };
+        (0..self.width).filter(|&column| Some(column) != taken && is_plain(column)).collect()
+    }
+
+    /// Among features that each have a name, text and ids stand at the ends.
+    fn without_odd_ends(&self, columns: &[usize]) -> Vec<usize> {
+        let is_odd = |column: usize| {
+            self.is_text(column)
+                || self.counts_up(column)
+                || self.is_unique(column) && (self.cells)(column).len() >= 30
+        };
+        let is_end = |column| [columns.first(), columns.last()].contains(&Some(column));
+        columns.iter().filter(|&column| !(is_end(column) && is_odd(*column))).copied().collect()
+    }
+
+    /// Some programs sort columns as text: `pixel1`, `pixel10`, `pixel2`.
+    fn sort_by_number(&self, columns: &mut [usize]) {
+        let parted = |column: usize| {
+            let name = self.names.get(column)?;
+            let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+            Some((stem, name[stem.len()..].parse::<u64>().ok()?))
+        };
+        let stem = |column| parted(column).map(|(stem, _)| stem);
+        if columns.iter().all(|&column| stem(column).is_some() && stem(column) == stem(columns[0])) {
+            columns.sort_by_cached_key(|&column| parted(column));
+        }
     }
 
     /// Those whose names differ from another's only by a number.
@@ -189,15 +222,37 @@ fn words(name: &str) -> Vec<String> {
 pub(super) fn is_label(name: &str) -> bool {
     const LABELS: [&str; 8] =
         ["label", "labels", "class", "classes", "classid", "target", "targets", "category"];
-    name.eq_ignore_ascii_case("y") || words(name).iter().any(|word| LABELS.contains(&&**word))
+    words(name).iter().any(|word| LABELS.contains(&&**word))
 }
 
 pub(super) fn is_id(name: &str) -> bool {
     const IDS: [&str; 22] = [
-        "id", "ids", "index", "indices", "idx", "uuid", "key", "imageid", "rowid", "sampleid", "unnamed",
-        "level", "no", "nr", "number", "name", "file", "filename", "path", "paths", "usage", "split",
+        "id",
+        "ids",
+        "index",
+        "indices",
+        "idx",
+        "uuid",
+        "key",
+        "imageid",
+        "rowid",
+        "sampleid",
+        "unnamed",
+        "filenames",
+        "no",
+        "nr",
+        "number",
+        "name",
+        "file",
+        "filename",
+        "path",
+        "paths",
+        "usage",
+        "split",
     ];
     let words = words(name);
-    let is_bare = !name.contains(char::is_alphanumeric) || ["row", "sample"].contains(&&*name.to_lowercase());
+    let is_bare = !name.contains(char::is_alphanumeric)
+        || ["row", "sample", "level_0"].contains(&&*name.to_lowercase())
+        || name.starts_with("__index");
     !is_label(name) && (is_bare || words.last().is_some_and(|word| IDS.contains(&&**word)))
 }

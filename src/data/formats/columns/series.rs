@@ -11,7 +11,6 @@ pub struct Series<'a> {
     pub columns: Vec<usize>,
     /// The number of values that `--shape` calls for.
     pub asked: Option<usize>,
-    pub ids: Vec<usize>,
 }
 
 impl Series<'_> {
@@ -49,9 +48,11 @@ impl Series<'_> {
         let head = self.head;
         while !self.is_complete() {
             let is_id = |&(end, next): &(usize, usize)| {
-                // Among so few, pixels are as unique as ids.
-                let stands_out =
-                    || (head.cells)(end).len() >= 8 && head.is_unique(end) && self.gap(end, next) > 0.5;
+                let is_beyond_bytes = |column| head.numbers(column).iter().any(|&number| number > 255.0);
+                // In a few rows, pixels are as unique as ids.
+                let is_telling =
+                    || (head.cells)(end).len() >= 8 || is_beyond_bytes(end) && !is_beyond_bytes(next);
+                let stands_out = || head.is_unique(end) && is_telling() && self.gap(end, next) > 0.5;
                 let len = self.columns.len();
                 head.is_empty(end)
                     || head.is_text(end) && head.is_unique(end)
@@ -60,7 +61,6 @@ impl Series<'_> {
             };
             let Some((id, _)) = self.ends().into_iter().find(is_id) else { return };
             self.columns.retain(|&column| column != id);
-            self.ids.push(id);
         }
     }
 

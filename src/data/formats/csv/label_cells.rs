@@ -63,21 +63,25 @@ impl LabelCells {
         let are_numbers =
             names.iter().all(|name| stands_for_number(name) || parse_number(name.as_bytes()).is_some())
                 && !names.iter().all(|name| stands_for_number(name));
-        let is_missing = |name: &String| {
-            name.is_empty()
-                || are_numbers && stands_for_number(name)
-                || !as_written && MISSING.contains(&name.as_str())
-        };
-        if let Some(place) = names.iter().position(is_missing) {
+        if let Some(place) =
+            names.iter().position(|name| name.is_empty() || are_numbers && stands_for_number(name))
+        {
             return Err(missing(&line(place)));
         }
-        if are_numbers {
+        let whole =
+            |name: &String| parse_number(name.as_bytes()).filter(|&number| number as i64 as f64 == number);
+        let fraction = names
+            .iter()
+            .position(|name| are_numbers && name.parse::<i128>().is_err() && whole(name).is_none());
+        if let Some(place) = fraction {
+            // Doses or versions repeat, and measurements do not.
+            if !as_written || 2 * names.len() > self.places.len() {
+                return Err(not_a_class(&line(place), &shorten(&names[place])));
+            }
+        } else if are_numbers {
             // Digits stay as they are, zeros in front and all. `3.0` and `3e0` become 3.
-            for (place, name) in
-                names.iter_mut().enumerate().filter(|(_, name)| name.parse::<i128>().is_err())
-            {
-                let number = parse_number(name.as_bytes()).filter(|&number| number as i64 as f64 == number);
-                *name = (number.ok_or_else(|| not_a_class(&line(place), &shorten(name)))? as i64).to_string();
+            for name in names.iter_mut().filter(|name| name.parse::<i128>().is_err()) {
+                *name = (whole(name).unwrap_or_default() as i64).to_string();
             }
         } else if !as_written {
             refuse_stray_text(&names, &self.places, line)?;
@@ -106,6 +110,11 @@ fn refuse_doubtful(names: &[String], line: impl Fn(usize) -> String) -> Result<(
         (HashSet::<&str>::from_iter(names.iter().map(String::as_str)), HashMap::new());
     for (place, name) in names.iter().enumerate() {
         ensure!(
+            !MISSING.contains(&name.as_str()),
+            "{} has no label but `{name}`; give it one or remove it, or {AS_WRITTEN}",
+            line(place)
+        );
+        ensure!(
             !name.contains(|letter: char| letter.is_control() && !letter.is_whitespace()),
             "{} has control characters in its label; remove them, or {AS_WRITTEN}",
             line(place)
@@ -124,6 +133,7 @@ fn refuse_doubtful(names: &[String], line: impl Fn(usize) -> String) -> Result<(
         );
         let parts = Vec::from_iter(name.split([' ', ',', ';', '|']).filter(|part| !part.is_empty()));
         let is_list = name.starts_with('[') && name.contains(',')
+            || parts.len() > 1 && name.contains('|')
             || parts.len() > 1 && parts.iter().all(|part| known.contains(part));
         ensure!(
             !is_list,

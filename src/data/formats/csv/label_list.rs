@@ -44,14 +44,18 @@ pub fn read_column(
     };
     let no_labels =
         || Error::Invalid("it has no column of labels; give --label-column its name, or none".into());
-    // Beside file names, any other column will do, whatever its name.
-    let column = head
-        .label(taken, asked)?
-        .or(taken.filter(|_| width == 2).map(|taken| 1 - taken))
-        .ok_or_else(no_labels)?;
+    // Where there is no choice, any column will do, whatever its name.
+    let only_choice = match (width, taken) {
+        (1, None) | (2, Some(1)) => Some(0),
+        (2, Some(0)) => Some(1),
+        (2, None) if header.is_none_or(|header| is_id(&header.text(0))) => Some(1),
+        _ => None,
+    };
+    let column = head.label(taken, asked)?.or(only_choice).ok_or_else(no_labels)?;
 
     let mut cells = LabelCells::default();
     for row in first_rows.into_iter().chain(rows) {
+        row.check_quotes(width)?;
         ensure!(
             row.cells.iter().skip(width).all(|cell| cell.trim_ascii().is_empty()),
             "line {} has {} cells, but the list has {width} columns; put quotes round a cell that holds a separator",
@@ -86,19 +90,28 @@ pub fn labels_in_order(
     let rows = text.rows(delimiter).skip(header.map_or(0, |place| place + 1));
     let header = header.map(|place| &head[place]);
 
-    let mut previous_id = f64::NEG_INFINITY;
+    // Ids in another order may mean that the labels are in another order too.
+    let ids = header.map_or(Some(0), |header| header.texts().iter().position(|name| is_id(name)));
+    let mut previous: Option<String> = None;
     read_column(header, rows, None, asked, |row, column| {
-        let is_numbered = column > 0 && header.is_none_or(|header| is_id(&header.text(0)));
-        if let Some(id) = parse_number(&row.cells[0]).filter(|_| is_numbered && row.cells.len() == 2) {
+        if let Some(id) = ids.filter(|&ids| ids != column && asked.is_none()).map(|ids| row.text(ids)) {
             ensure!(
-                id > previous_id,
-                "its ids are out of order in line {}; sort it as the samples are",
+                previous.as_ref().is_none_or(|previous| could_precede(previous, &id)),
+                "its ids are out of order in line {}; sort it as the samples are, or name the column with \
+                 --label-column to take the labels in this order",
                 row.line
             );
-            previous_id = id;
+            previous = Some(id);
         }
         Ok(true)
     })
+}
+
+fn could_precede(one: &str, other: &str) -> bool {
+    match (parse_number(one.as_bytes()), parse_number(other.as_bytes())) {
+        (Some(one), Some(other)) => one <= other,
+        _ => one <= other || one.len() < other.len(),
+    }
 }
 
 /// A header is never repeated below. It says `label` or `id`, or it is the last of the `surplus` rows.
@@ -107,8 +120,9 @@ fn find_header(rows: &[Row], surplus: Option<usize>) -> Option<usize> {
     let last_cell = |row: &Row| row.texts().into_iter().rfind(|cell| !cell.is_empty()).unwrap_or_default();
     let is_unique = |row: &Row| rows.iter().filter(|other| last_cell(other) == last_cell(row)).count() == 1;
     let is_text = |row: &Row| parse_number(last_cell(row).as_bytes()).is_none();
-    let names_columns =
-        |row: &Row| row.texts().iter().any(|name| is_label(name) || !name.is_empty() && is_id(name));
+    let names_columns = |row: &Row| {
+        row.texts().iter().any(|name| is_label(name) || name == "y" || !name.is_empty() && is_id(name))
+    };
     if surplus == Some(0)
         && !rows
             .first()

@@ -1,6 +1,7 @@
 //! CSV and its relatives: tables of values, and lists of labels.
 
 mod file_list;
+mod finder;
 mod label_cells;
 mod label_list;
 mod numbers;
@@ -11,16 +12,18 @@ mod write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(super) use file_list::labels_of_files;
+pub(super) use finder::ImageFile;
 pub(super) use label_list::labels_in_order;
 pub(super) use numbers::parse_number;
 use rayon::prelude::*;
 pub(crate) use write::{as_text, path_as_text};
-pub(super) use write::{copy, write};
+pub(super) use write::{check_labels, copy, write};
 
-use super::find::Part;
+use super::find::{Name, Part};
 use super::{Loaded, Reading};
 use crate::Result;
 use crate::data::rows::Rows;
+use crate::data::samples::Order;
 use label_cells::LabelCells;
 use table::Table;
 use text::Chunks;
@@ -51,5 +54,10 @@ pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
     let place = table.label_place.filter(|_| reading.wants_labels());
     let labels = place.as_ref().map(|_| labels.finish(reading.label_column().is_some())).transpose()?;
     let rows = Rows::new(table.roles.values.len(), blocks);
-    Ok(Loaded::new(rows, table.roles.dims, labels.zip(place)))
+    let mut loaded =
+        Loaded { names: table.roles.names, ..Loaded::new(rows, table.roles.dims, labels.zip(place)) };
+    if table.header.is_none() && loaded.dims == [784] && Name::of(part.samples.input.path()).has("emnist") {
+        (loaded.dims, loaded.order) = (vec![28, 28], Some(Order::Columns));
+    }
+    Ok(loaded)
 }

@@ -71,8 +71,8 @@ fn parse_lines<T>(
     mut parse_values: impl FnMut(&[u8], &mut Vec<T>) -> Option<()>,
 ) -> Option<(Vec<T>, LabelCells)> {
     let (columns, delimiter) = (&table.roles.values, table.delimiter);
-    let (first, end) = (columns[0], columns[columns.len() - 1] + 1);
-    if end - first != columns.len() {
+    let (first, end) = (columns[0], columns[0] + columns.len());
+    if !columns.iter().copied().eq(first..end) {
         return None;
     }
     let (mut values, mut labels) = (Vec::with_capacity(chunk.bytes.len() / 2), LabelCells::default());
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn whatever_the_quick_way_accepts_the_full_way_reads_the_same() {
-        let roles = Roles { values: vec![1, 2, 3], label: Some(4), dims: vec![3] };
+        let roles = Roles { values: vec![1, 2, 3], label: Some(4), dims: vec![3], names: Vec::new() };
         let table =
             Table { delimiter: b',', header: None, names: Vec::new(), width: 5, roles, label_place: None };
         let (mut rng, mut accepted) = (fastrand::Rng::with_seed(0), 0);

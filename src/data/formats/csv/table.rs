@@ -25,12 +25,19 @@ impl Table {
         let mut chunk = chunks.read()?;
         let numbers_under =
             |&delimiter: &u8| chunk.rows(delimiter).take(16).map(|row| numbers(&row).len()).sum::<usize>();
-        let delimiter = DELIMITERS.into_iter().rev().max_by_key(numbers_under).unwrap_or(b',');
+        // Values may share one cell of a table whose delimiter is another.
+        let last_row = chunk.rows(b' ').take(16).last().map_or(&[][..], |row| &chunk.bytes[row.span]);
+        let could_be = |&delimiter: &u8| {
+            delimiter != b' ' || !last_row.iter().any(|byte| DELIMITERS[..4].contains(byte))
+        };
+        let delimiter =
+            DELIMITERS.into_iter().rev().filter(could_be).max_by_key(numbers_under).unwrap_or(b',');
         let mut rows = Vec::from_iter(chunk.rows(delimiter).take(HEAD_ROWS));
         let mut width = usual_width(&rows);
 
-        let is_title =
-            |row: &Row| 2 * row.filled() <= width && (row.filled() < 2 || numbers(row).len() < row.filled());
+        let is_title = |row: &Row| {
+            2 * row.filled() <= width && (row.filled() < 2 || 2 * numbers(row).len() <= row.filled())
+        };
         rows.drain(..rows.iter().take_while(|row| is_title(row)).count());
         let header = rows.first().is_some_and(|first| is_header(first, rows.get(1))).then(|| rows.remove(0));
         ensure!(
@@ -70,6 +77,7 @@ impl Table {
 }
 
 pub fn check_width(row: &Row, width: usize) -> Result<()> {
+    row.check_quotes(width)?;
     ensure!(
         row.cells.len() == width,
         "line {} has {} cells, but the table has {width} columns; repair or remove it",

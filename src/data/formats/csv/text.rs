@@ -110,6 +110,8 @@ pub struct Row {
     /// Its bytes in the chunk, without line ends.
     pub span: std::ops::Range<usize>,
     pub cells: ByteRecord,
+    /// For a row over several lines, its delimiters in quotes and whether a quote is left open.
+    across_lines: Option<(usize, bool)>,
 }
 
 impl Row {
@@ -120,6 +122,16 @@ impl Row {
 
     pub fn texts(&self) -> Vec<String> {
         (0..self.cells.len()).map(|column| self.text(column)).collect()
+    }
+
+    /// A quote that is not closed takes the rows below it into its cell.
+    pub fn check_quotes(&self, width: usize) -> Result<()> {
+        ensure!(
+            self.across_lines.is_none_or(|(delimiters, is_open)| !is_open && delimiters + 1 < width.max(2)),
+            "line {} has a quote that is not closed there; close it or remove it",
+            self.line
+        );
+        Ok(())
     }
 
     pub fn filled(&self) -> usize {
@@ -148,7 +160,13 @@ impl Chunk {
                         ..bytes[..end].iter().rposition(is_text)? + 1;
                     line += memchr_iter(line_end, &bytes[counted..span.start]).count();
                     counted = span.start;
-                    return Some(Row { line, span, cells: cells.clone() });
+                    let across_lines = memchr(line_end, &bytes[span.clone()]).map(|_| {
+                        (
+                            memchr_iter(delimiter, cells.as_slice()).count(),
+                            memchr_iter(b'"', &bytes[span.clone()]).count() % 2 == 1,
+                        )
+                    });
+                    return Some(Row { line, span, cells: cells.clone(), across_lines });
                 }
             }
             None

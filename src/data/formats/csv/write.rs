@@ -1,20 +1,26 @@
 //! Writes samples as CSV, and keeps text from running as a formula.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
 
+use unicode_normalization::UnicodeNormalization;
+
+use super::label_cells::LabelCells;
 use super::parse_number;
 use super::table::Table;
 use super::text::{Chunk, Chunks, Row};
+use crate::data::Labels;
 use crate::data::codec::{Codec, Kind};
 use crate::data::formats::export::Job;
 use crate::data::formats::find::Name;
 use crate::data::formats::idx::packed_as_named;
 use crate::data::formats::input::Input;
 use crate::data::formats::{Reading, options};
+use crate::error::ensure;
 use crate::{Error, Result, Shape};
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -49,6 +55,23 @@ fn to_line<T: AsRef<[u8]>>(cells: impl IntoIterator<Item = T>, delimiter: u8) ->
     line.write_record(cells)
         .and_then(|()| Ok(line.into_inner().map_err(csv::IntoInnerError::into_error)?))
         .expect("a vector takes anything")
+}
+
+/// Whether the labels would read back from a CSV as they are.
+pub fn check_labels(labels: &Labels) -> Result<()> {
+    let mut cells = LabelCells::default();
+    // Twice each, as classes are, and unlike measurements.
+    labels.names().iter().chain(labels.names()).for_each(|name| cells.push(as_text(name).as_bytes(), 0));
+    let composed = |name: &String| name.nfc().collect::<String>();
+    let is_same = |read: Labels| {
+        read.names().len() == labels.names().len()
+            && labels.names().iter().enumerate().all(|(place, name)| read.name_of(place) == composed(name))
+    };
+    ensure!(
+        labels.is_none() || cells.finish(true).is_ok_and(is_same),
+        "a CSV cannot hold these labels as they are, since it knows no types; export to an .npz or a .parquet"
+    );
+    Ok(())
 }
 
 /// The label and then the values, under names that tell the shape: `1x1` to `28x28`.
@@ -140,13 +163,13 @@ pub fn copy(job: &Job, input: &Input, path: &Path) -> Result<()> {
     let delimiter = if keeps_delimiter { table.delimiter } else { delimiter_of(path) };
 
     let rewritten = |row: &Row| to_line(row.cells.iter().map(harmless), delimiter);
+    let value_columns = HashSet::<&usize>::from_iter(&table.roles.values);
+    let text_columns = Vec::from_iter((0..table.width).filter(|column| !value_columns.contains(column)));
     // Most rows can be copied as they stand.
     let rows_of = |chunk: &Chunk| {
         let is_plain = |row: &Row| {
-            let mut text_cells =
-                (0..table.width).filter(|column| table.roles.values.binary_search(column).is_err());
             let is_harmless = |column| row.cells.get(column).is_none_or(|cell| *harmless(cell) == *cell);
-            delimiter == table.delimiter && text_cells.all(is_harmless)
+            delimiter == table.delimiter && text_columns.iter().copied().all(is_harmless)
         };
         let line = |row: Row| {
             if is_plain(&row) { [&chunk.bytes[row.span], b"\n"].concat() } else { rewritten(&row) }
@@ -183,5 +206,9 @@ pub fn copy(job: &Job, input: &Input, path: &Path) -> Result<()> {
 
 fn harmless(cell: &[u8]) -> Cow<'_, [u8]> {
     let text = String::from_utf8_lossy(cell);
-    if text.starts_with('\'') || as_text(&text) == text { cell.into() } else { [b"'", cell].concat().into() }
+    if text.starts_with('\'') || !could_be_formula(&text) || parse_number(cell).is_some_and(f64::is_finite) {
+        cell.into()
+    } else {
+        [b"'", cell].concat().into()
+    }
 }

@@ -15,6 +15,7 @@ use super::find::{Found, Name, Part, Role, format_by_name};
 use super::format::Format;
 use super::{Located, cifar, csv, idx, images, numpy};
 use crate::data::Dataset;
+use crate::data::samples::Order;
 use crate::error::ensure;
 use crate::{Error, Monitor, Result};
 
@@ -95,7 +96,11 @@ impl Export {
                 !is_array || !dataset.origin().scaled_by_default,
                 "an array would hold the images scaled; give --size to have that, or export to a folder or a .parquet"
             );
-            if self.format == Format::Image { images::check_folders(dataset) } else { Ok(()) }
+            match self.format {
+                Format::Image => images::check_folders(dataset),
+                Format::Csv => csv::check_labels(dataset.labels()),
+                _ => Ok(()),
+            }
         };
         check().map_err(|error| error.in_file(&self.named))
     }
@@ -131,11 +136,14 @@ impl Export {
         let can_copy = is_own
             && dataset.origin().located.labels.is_none()
             && (job.labels().is_none() || parts.iter().all(|part| part.labels.is_none()));
+        let only_part = parts.first().filter(|_| is_own && parts.len() == 1);
+        // Only its name would tell that a copy of EMNIST's CSV is transposed.
+        let keeps_order = (values.order == Order::Columns) == Name::of(&path).has("emnist");
         match (self.format, parts) {
             (Format::Idx, _) => idx::write(&job, &path, values),
-            (Format::Npy, _) => numpy::write_npy(&job, &path, values),
-            (Format::Npz, _) => numpy::write_npz(&job, &path, values, npz_keys(parts)),
-            (Format::Csv, [part]) if can_copy => csv::copy(&job, &part.samples.input, &path),
+            (Format::Npy, _) => numpy::write_npy(&job, &path, values, only_part),
+            (Format::Npz, _) => numpy::write_npz(&job, &path, values, only_part),
+            (Format::Csv, [part]) if can_copy && keeps_order => csv::copy(&job, &part.samples.input, &path),
             (Format::Csv, _) => csv::write(&job, &path),
             #[cfg(feature = "parquet")]
             (Format::Parquet, _) if can_copy => super::parquet::copy(&job, parts, &path),
@@ -193,13 +201,4 @@ fn inner_name(format: Format, parts: &[Part]) -> OsString {
         Format::Cifar => "data_batch_1.bin",
         _ => "data.csv",
     })
-}
-
-fn npz_keys(parts: &[Part]) -> [&str; 2] {
-    match parts {
-        [Part { samples, labels: Some(labels) }] if labels.input.path() == samples.input.path() => {
-            [samples, labels].map(|member| member.key.as_deref().unwrap_or_default())
-        }
-        _ => ["images", "labels"],
-    }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::splits::{Set, choose};
 use super::{Found, Member, Name, Part, Role, entries, npz_keys};
+use crate::data::formats::columns::is_label;
 use crate::data::formats::format::Format;
 use crate::data::formats::input::Input;
 use crate::data::formats::{Source, cifar, numpy};
@@ -54,7 +55,7 @@ impl DataFile {
             Format::Csv => {
                 // A file that cannot be read says why once it is chosen.
                 let start = input.stream().and_then(|mut stream| stream.up_to(1 << 14)).unwrap_or_default();
-                if start.starts_with(b"index,label,") {
+                if start.starts_with(b"index,label,score,rank,selected") {
                     return None;
                 }
                 let count = |bytes: &[u8]| start.iter().filter(|byte| bytes.contains(byte)).count();
@@ -116,28 +117,36 @@ pub fn one(input: Input, format: Format, source: &Source) -> Result<(Found, Opti
 }
 
 pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(Found, Option<String>)> {
+    const MOST_SETS: usize = 200;
+    ensure!(
+        files.len() <= MOST_SETS || is_sharded(files[0].format),
+        "it holds {} data files; if each is one sample, stack them into one array, and else name the one to read",
+        files.len()
+    );
     let is_one_folder = files.iter().all(|file| file.path.parent() == files[0].path.parent());
     let shares_set = |file: &DataFile| {
-        files
-            .iter()
-            .filter(|other| other.name.set() == file.name.set() && other.path.parent() == file.path.parent())
-            .count()
-            > 1
+        let is_alike = |other: &&DataFile| {
+            other.path.parent() == file.path.parent() && other.name.set() == file.name.set()
+        };
+        files.iter().filter(is_alike).count() > 1
     };
     let mut sets = BTreeMap::<Vec<String>, Vec<Part>>::new();
     for file in &files {
-        let inner_folders = file.path.parent().and_then(|parent| parent.strip_prefix(folder).ok());
-        let inner_folders = Name::parse(&inner_folders.unwrap_or(Path::new("")).to_string_lossy());
+        let inner_folders =
+            home_of(&file.path).strip_prefix(folder).unwrap_or(Path::new("")).to_string_lossy();
+        ensure!(
+            !inner_folders
+                .split(std::path::is_separator)
+                .any(|name| name.split_once('=').is_some_and(|(key, _)| is_label(key))),
+            "it is partitioned by its labels, which the files then lack; write it again without partitions"
+        );
+        let inner_folders = Name::parse(&inner_folders);
         let mut words =
             if is_one_folder && inner_folders.split().is_none() { Vec::new() } else { inner_folders.set() };
         words.retain(|word| word != "raw");
         words.extend(match file.format {
             Format::Cifar => cifar::split_of(&file.name).map_or(file.name.set(), |split| vec![split.into()]),
-            // Whatever follows the split numbers the shard.
-            format if is_sharded(format) => {
-                let end = file.name.words.iter().position(|word| Some(&**word) == file.name.split());
-                file.name.words[..end.map_or(0, |end| end + 1)].to_vec()
-            }
+            format if is_sharded(format) => file.name.without_shard(),
             _ if shares_set(file) => file.name.words.clone(),
             _ => file.name.set(),
         });
@@ -154,7 +163,10 @@ pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(
 }
 
 fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Option<String>)> {
-    let (sets, split) = choose(sets, source.split.as_deref())?;
+    let (sets, split) = match source.split.as_deref() {
+        Some("none") => (sets.into_iter().map(|set| set.content).collect(), None),
+        split => choose(sets, split)?,
+    };
     let mut parts = Vec::from_iter(sets.into_iter().flatten());
     let format = Format::of(&parts[0].samples.input)?;
     ensure!(format != Format::Image, "it holds no data file; name the file itself");
@@ -188,16 +200,31 @@ fn sets_in(input: Input, format: Format, source: &Source) -> Result<Vec<Set<Part
     })
 }
 
+/// A file's folder, or the one above if the file was unpacked into a folder of its own name.
+fn home_of(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    folder.parent().filter(|_| folder.file_name() == file.file_name()).unwrap_or(folder)
+}
+
 /// The file whose name differs from that of the samples by saying `labels`.
 fn labels_beside(samples: &Path) -> Option<PathBuf> {
-    let own = Name::of(samples);
-    let files =
-        entries(samples.parent()?).ok()?.0.into_iter().filter(|file| file.file_name() != samples.file_name());
+    let (own, usual) = (Name::of(samples), Name::labels_beside(samples));
+    let (files, folders) = entries(home_of(samples)).ok()?;
+    let unpacked = folders
+        .iter()
+        .filter_map(|folder| Some(folder.join(folder.file_name()?)))
+        .filter(|file| file.is_file());
+    let files = files.into_iter().chain(unpacked).filter(|file| file.file_name() != samples.file_name());
     let candidates = files.map(|file| (Name::of(&file), file)).filter(|(name, _)| {
         name.role() == Some(Role::Labels) && name.set() == own.set() && name.extension != "txt"
     });
     let rank = |(name, file): &(Name, PathBuf)| {
-        (name.extension != own.extension, name.words.len(), file.as_os_str().len())
+        (
+            file.file_name() != usual.file_name(),
+            name.extension != own.extension,
+            name.words.len(),
+            file.as_os_str().len(),
+        )
     };
     candidates.min_by_key(rank).map(|(_, file)| file)
 }

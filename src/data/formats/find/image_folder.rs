@@ -81,8 +81,10 @@ impl ImageFolder {
         let filled = classes.iter().filter(|class| !class.files.is_empty()).count();
         let in_folders: usize = classes.iter().map(|class| class.files.len()).sum();
 
-        let list = (source.labels.is_none() && filled <= 1).then(|| label_list(root)).flatten();
-        let in_classes = filled > 0 && source.labels.is_none() && list.is_none();
+        let list = (source.labels.is_none() && source.split.as_deref() != Some("none"))
+            .then(|| label_list(root))
+            .flatten();
+        let in_classes = filled > 0 && source.labels.is_none() && (list.is_none() || filled > 1);
         let mut folder =
             Self { root: root.to_owned(), in_classes, list, ignored: top.ignored, ..Self::default() };
         if in_classes {

@@ -31,16 +31,25 @@ fn split_folders(folder: &Path, is_asked: bool) -> Result<Vec<Set<PathBuf>>> {
     let mut folders = folders_in(folder)?;
     let whole = vec![Set { words: Vec::new(), content: folder.to_owned() }];
     if !folders.iter().any(|folder| split_of(folder).is_some()) {
+        if let [only] = &folders[..] {
+            ensure!(
+                loose_images(folder).chain(loose_images(only)).next().is_some() || !has_classes(only),
+                "{} could be its one class, or hold the classes; name that folder, or give --split none for one class",
+                only.display()
+            );
+        }
         return Ok(whole);
     }
     folders.retain(|folder| images_under(folder).next().is_some());
     let splits = Vec::from_iter(folders.iter().filter(|folder| split_of(folder).is_some()));
     // CIFAR-100 has a class called `train`.
     let holds_classes = splits.iter().any(|split| loose_images(split).next().is_none());
-    if !is_asked && (splits.len() < folders.len() && !holds_classes || splits.is_empty()) {
+    if !is_asked
+        && (splits.len() < folders.len() && !(holds_classes && splits.len() > 1) || splits.is_empty())
+    {
         ensure!(
-            splits.len() < 2,
-            "its folders could be splits or classes; give --split train, or --split none for classes"
+            splits.len() < 2 && !holds_classes,
+            "its folders could be splits or classes; give --split the name of one, or --split none for classes"
         );
         return Ok(whole);
     }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use data_files::format_by_name;
 pub use image_folder::ImageFolder;
+pub use image_tree::split_of;
 pub use name::{Name, Role};
 
 use super::Source;

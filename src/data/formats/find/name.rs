@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 const SPLITS: [(&str, &[&str]); 3] = [
     ("train", &["train", "training"]),
     ("test", &["test", "testing", "t10k"]),
-    ("val", &["val", "valid", "validation"]),
+    ("val", &["val", "valid", "validation", "dev"]),
 ];
 const SAMPLES: [&str; 11] =
     ["images", "image", "imgs", "img", "x", "data", "features", "feats", "inputs", "embeddings", "pixels"];
@@ -68,6 +68,22 @@ impl Name {
     /// `train`, `test` or `val`, whichever comes last.
     pub fn split(&self) -> Option<&'static str> {
         self.words.iter().rev().find_map(|word| split(word))
+    }
+
+    /// The words before the first number that follows any split: `train` of `train-00000-of-00002`.
+    pub fn without_shard(&self) -> Vec<String> {
+        let start = self.words.iter().position(|word| split(word).is_some()).unwrap_or(0);
+        let len = self.words[start..]
+            .iter()
+            .take_while(|word| !word.contains(|c: char| c.is_ascii_digit()))
+            .count();
+        self.words[..start + len].iter().filter(|word| !is_role(word)).cloned().collect()
+    }
+
+    /// The 2 of `train-00000-of-00002`.
+    #[cfg(feature = "parquet")]
+    pub fn shard_count(&self) -> Option<usize> {
+        self.words.iter().skip_while(|word| *word != "of").nth(1)?.parse().ok()
     }
 
     /// The name for the labels of a file of samples.

@@ -5,7 +5,8 @@ use super::{Member, Name, Part, Role};
 use crate::Result;
 use crate::data::formats::columns::is_id;
 use crate::data::formats::input::Input;
-use crate::data::formats::{Source, numpy};
+use crate::data::formats::options::some_of;
+use crate::data::formats::{Column, Source, numpy};
 use crate::error::ensure;
 
 struct Array {
@@ -47,25 +48,43 @@ pub fn sets_in(input: &Input, source: &Source) -> Result<Vec<Set<Part>>> {
     let (samples, others): (Vec<_>, Vec<_>) = arrays.iter().partition(|array| evidence(array) == best);
 
     let set = |array: &&Array| {
-        let is_named =
-            |other: &&&Array| other.name.role() == Some(Role::Labels) && other.name.set() == array.name.set();
-        let named = others.iter().find(|other| is_asked(other)).or_else(|| others.iter().find(is_named));
-        let fits = |other: &&&Array| {
-            other.len() == array.len() && other.has_rank(|rank| rank <= 2) && !is_id(&other.key)
-        };
-        let fitting = Vec::from_iter(others.iter().filter(fits));
-        ensure!(
-            named.is_some() || fitting.len() < 2 || asked.is_some() || source.labels.is_some(),
-            "several of its arrays could be the labels; give --label-column one of {}",
-            Vec::from_iter(fitting.iter().map(|other| &*other.key)).join(", ")
-        );
         let words = match samples.iter().filter(|other| other.name.set() == array.name.set()).count() {
             _ if samples.len() == 1 && array.name.split().is_none() => Vec::new(),
             1 => array.name.set(),
             _ => array.name.words.clone(),
         };
-        let labels = named.or(fitting.first().copied()).map(|labels| labels.member.clone());
+        let labels = labels_of(array, &others, source)?.map(|labels| labels.member.clone());
         Ok(Set { words, content: Part { samples: array.member.clone(), labels } })
     };
     samples.iter().map(set).collect()
+}
+
+fn labels_of<'a>(samples: &Array, others: &[&'a Array], source: &Source) -> Result<Option<&'a Array>> {
+    let asked = match &source.label_column {
+        _ if source.labels.is_some() => return Ok(None),
+        Some(Column::None) => return Ok(None),
+        Some(Column::Named(asked)) => Some(asked),
+        None => None,
+    };
+    if let Some(named) = others.iter().find(|other| Some(&other.key) == asked) {
+        return Ok(Some(named));
+    }
+    let is_partner =
+        |other: &Array| other.name.role() == Some(Role::Labels) && other.name.set() == samples.name.set();
+    let fits = |other: &Array| {
+        other.len() == samples.len()
+            && other.has_rank(|rank| rank <= 2)
+            && !is_id(&other.key)
+            && other.name.split() == samples.name.split()
+    };
+    let mut found = Vec::from_iter(others.iter().copied().filter(|other| is_partner(other)));
+    if found.is_empty() {
+        found.extend(others.iter().copied().filter(|other| fits(other)));
+    }
+    ensure!(
+        found.len() < 2,
+        "several of its arrays could be the labels; give --label-column one of {}",
+        some_of(&Vec::from_iter(found.iter().map(|other| &other.key)))
+    );
+    Ok(found.pop())
 }

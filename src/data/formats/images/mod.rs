@@ -7,6 +7,7 @@ mod picture;
 mod tiff;
 mod write;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -23,6 +24,7 @@ use super::input::Input;
 use super::{Column, Loaded, Reading, csv, targets};
 use crate::Result;
 use crate::data::Labels;
+use crate::error::ensure;
 
 const EXTENSIONS: [&str; 14] =
     ["jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "ppm", "pgm", "pbm", "pnm", "pam", "jfif", "jpe"];
@@ -46,7 +48,7 @@ pub(super) fn read_folders(
     reading: &Reading,
 ) -> Result<Loaded> {
     let files = Vec::from_iter(folders.iter().flat_map(|folder| &folder.files).map(|file| file.as_path()));
-    let labels = labels(folders, &files, list, reading)?;
+    let labels = labels(folders, list, reading)?;
     let ignored: usize = folders.iter().map(|folder| folder.ignored).sum();
     if ignored > 0 {
         reading.note(format!("ignored {ignored} other {}", if ignored == 1 { "file" } else { "files" }));
@@ -75,25 +77,45 @@ pub(super) fn read_folders(
 
 fn labels(
     folders: &[ImageFolder],
-    files: &[&Path],
     list: Option<&Input>,
     reading: &Reading,
 ) -> Result<Option<(Labels, String)>> {
-    let from_list = |list: &Input, files: &[&Path]| {
-        let labels =
-            csv::labels_of_files(list, files, reading).map_err(|error| error.in_file(list.path()))?;
-        Ok((labels, list.path().display().to_string()))
-    };
     if reading.source.label_column == Some(Column::None) {
         return Ok(None);
     } else if let Some(list) = list {
-        return from_list(list, files).map(Some);
+        return listed_labels(list, folders, reading).map(Some);
     }
-    let own_labels = |folder: &ImageFolder| match &folder.list {
-        Some(list) => Some(from_list(list, &Vec::from_iter(folder.files.iter().map(|file| file.as_path())))),
-        None => folder.in_classes.then(|| Ok((folder.classes(), "the names of the folders".into()))),
+    let own_labels = |folder: &ImageFolder| match (&folder.list, folder.in_classes) {
+        (Some(list), false) => listed_labels(list, std::slice::from_ref(folder), reading).map(Some),
+        (_, true) => class_labels(folder, reading).map(Some),
+        (None, false) => Ok(None),
     };
-    targets::concat(folders.iter().map(|folder| own_labels(folder).transpose()).collect::<Result<_>>()?)
+    targets::concat(folders.iter().map(own_labels).collect::<Result<_>>()?)
+}
+
+fn listed_labels(list: &Input, folders: &[ImageFolder], reading: &Reading) -> Result<(Labels, String)> {
+    let files = folders.iter().flat_map(|folder| {
+        folder.files.iter().map(|path| csv::ImageFile { path, depth: folder.inner(path).iter().count() })
+    });
+    let labels = csv::labels_of_files(list, &Vec::from_iter(files), reading)
+        .map_err(|error| error.in_file(list.path()))?;
+    Ok((labels, list.path().display().to_string()))
+}
+
+/// The folders' names, unless a list beside them sorts the images another way.
+fn class_labels(folder: &ImageFolder, reading: &Reading) -> Result<(Labels, String)> {
+    let classes = folder.classes();
+    let unheard = Reading::new(reading.source, reading.monitor);
+    if let Some(Ok((listed, list))) =
+        folder.list.as_ref().map(|list| listed_labels(list, std::slice::from_ref(folder), &unheard))
+    {
+        let pairs = HashSet::<_>::from_iter(classes.classes().iter().zip(listed.classes())).len();
+        ensure!(
+            pairs == classes.names().len() && pairs == listed.names().len(),
+            "its folders and {list} give different classes; give the list to --labels, or --split none for the folders"
+        );
+    }
+    Ok((classes, "the names of the folders".into()))
 }
 
 /// Reads small files in bursts. Threads that open files all the time fight over the process's table of them.

@@ -10,7 +10,7 @@ use image::{ExtendedColorType, ImageEncoder};
 
 use crate::data::Dataset;
 use crate::data::formats::export::Job;
-use crate::data::formats::find::Found;
+use crate::data::formats::find::{Found, split_of};
 use crate::data::formats::options::shorten;
 use crate::error::ensure;
 use crate::{Element, Result};
@@ -27,6 +27,10 @@ pub fn check_folders(dataset: &Dataset) -> Result<()> {
             "only grey or RGB images of up to 16 bits can be PNG files; {OTHER_FORMAT}"
         );
     }
+    ensure!(
+        !dataset.labels().names().iter().all(|name| split_of(name.as_ref()).is_some()),
+        "folders with the names of these labels would read back as splits; {OTHER_FORMAT}"
+    );
     for name in dataset.labels().names().iter().filter(|name| !name.is_empty()) {
         let is_one_name = matches!(Vec::from_iter(Path::new(name).components())[..], [Component::Normal(own)] if own == &**name);
         ensure!(

@@ -128,5 +128,5 @@ pub fn labels(shard: &Shard, column: usize) -> Result<Labels> {
     for (first, array) in &batches {
         bytes.extend_from_slice(&lists(array, *first, &dims).map_err(|_| Error::Invalid(several.clone()))?.1);
     }
-    targets::from_array(codec, &bytes, &dims, None)
+    targets::from_array(codec, &bytes, &dims, 0, None)
 }

@@ -11,7 +11,7 @@ use arrow_array::RecordBatch;
 use rayon::prelude::*;
 pub(super) use write::{copy, each_image, write};
 
-use super::find::Part;
+use super::find::{Name, Part};
 use super::images::{Packer, Piece};
 use super::options::product;
 use super::spool::narrow;
@@ -30,6 +30,13 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
     let shards = Shard::open_all(parts)?;
     let total = shards.iter().map(Shard::len).sum();
     check_size(total, Shape::vector(1))?;
+    if let Some(count) = Name::of(shards[0].input.path())
+        .shard_count()
+        .filter(|&count| 1 < shards.len() && shards.len() < count)
+    {
+        reading
+            .note(format!("only {} of {count} shards are there, and indices count only those", shards.len()));
+    }
     let reader = Reader { reading, packer: Packer::new(reading, total), done: AtomicUsize::new(0), total };
     let read = |shard: &Shard| reader.read(shard).map_err(|error| error.in_file(shard.input.path()));
     let read: Vec<_> = shards.par_iter().filter(|shard| shard.len() > 0).map(read).collect();
@@ -39,7 +46,7 @@ pub(super) fn read(parts: &[Part], reading: &Reading) -> Result<Loaded> {
         let (contents, own_labels) = shard?;
         labels.push(own_labels);
         match contents {
-            Contents::Numbers(rows, dims) => numbers.push(Loaded::new(rows, dims, None)),
+            Contents::Numbers(loaded) => numbers.push(*loaded),
             Contents::Images(own) => pieces.extend(own),
         }
     }
@@ -59,7 +66,7 @@ struct Reader<'a> {
 }
 
 enum Contents {
-    Numbers(Rows, Vec<usize>),
+    Numbers(Box<Loaded>),
     Images(Vec<Piece>),
 }
 
@@ -81,11 +88,12 @@ impl Reader<'_> {
             self.reading.monitor.checkpoint("reading", done, self.total)?;
             let (codec, bytes) = match plan.kind {
                 Kind::Lists => rows_of_lists(first, batch, &plan.list_dims),
-                _ => rows_of_columns(first, batch),
+                _ => rows_of_columns(first, batch, &plan.columns),
             }?;
             self.reading.spool.block(bytes, codec, values)
         })?;
-        Ok((Contents::Numbers(Rows::new(values, blocks), plan.dims), labels))
+        let loaded = Loaded { names: plan.names, ..Loaded::new(Rows::new(values, blocks), plan.dims, None) };
+        Ok((Contents::Numbers(loaded.into()), labels))
     }
 }
 
@@ -95,9 +103,12 @@ fn rows_of_lists(first: usize, batch: &RecordBatch, dims: &[usize]) -> Result<(C
     Ok((codec, bytes.into_owned()))
 }
 
-fn rows_of_columns(first: usize, batch: &RecordBatch) -> Result<(Codec, Vec<u8>)> {
-    let mut columns = Vec::new();
-    for (column, field) in batch.columns().iter().zip(batch.schema_ref().fields()) {
+/// The batch has the `wanted` columns in the order of the file.
+fn rows_of_columns(first: usize, batch: &RecordBatch, wanted: &[usize]) -> Result<(Codec, Vec<u8>)> {
+    let (mut columns, mut in_file) = (Vec::new(), wanted.to_vec());
+    in_file.sort_unstable();
+    for place in wanted.iter().map(|column| in_file.partition_point(|other| other < column)) {
+        let (column, field) = (batch.column(place), batch.schema_ref().field(place));
         if let Some(row) = arrays::first_null(column) {
             return Err(Error::Invalid(format!(
                 "row {} has no value in column `{}`; repair or remove it",

@@ -38,6 +38,8 @@ pub struct Plan {
     pub columns: Vec<usize>,
     /// Those of a sample, except for images.
     pub dims: Vec<usize>,
+    /// Those of the columns of single values.
+    pub names: Vec<String>,
     /// The lengths of the lists within lists.
     pub list_dims: Vec<usize>,
     /// Its column, and that in words.
@@ -63,6 +65,7 @@ impl Plan {
                 kind: Kind::Columns,
                 columns: roles.values,
                 dims: roles.dims,
+                names: roles.names,
                 list_dims: Vec::new(),
                 label: described(roles.label),
             });
@@ -73,6 +76,7 @@ impl Plan {
             kind,
             columns: vec![column],
             dims: Vec::new(),
+            names: Vec::new(),
             list_dims: Vec::new(),
             label: described(label),
         };
@@ -121,5 +125,14 @@ fn sample_column(shard: &Shard, names: &[String], reading: &Reading) -> Result<O
         "several of its columns could be the samples; give --sample-column one of {}",
         some_of(&Vec::from_iter(found.iter().map(|&(_, column)| &names[column])))
     );
+    let is_series =
+        |column: &usize| kind(*column).is_none() && names[*column].ends_with(|c: char| c.is_ascii_digit());
+    if let [(Kind::Lists, list)] = found[..] {
+        ensure!(
+            (0..names.len()).filter(is_series).count() < 4,
+            "its samples could be the lists in `{}` or its numbered columns; give --sample-column that name, or none",
+            names[list]
+        );
+    }
     Ok(found.pop())
 }

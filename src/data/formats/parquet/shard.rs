@@ -17,7 +17,7 @@ use crate::data::formats::input::{Input, damaged};
 use crate::error::Error;
 
 const BATCH_VALUES: usize = 1 << 20;
-const IMAGES_IN_BATCH: usize = 256;
+const IMAGE_BATCH_BYTES: u64 = 8 << 20;
 
 pub struct Shard {
     pub input: Input,
@@ -60,6 +60,11 @@ impl Shard {
 
     pub fn len(&self) -> usize {
         self.starts[self.starts.len() - 1]
+    }
+
+    pub fn images_in_batch(&self) -> usize {
+        let bytes = self.input.len().unwrap_or(0) / self.len().max(1) as u64;
+        (IMAGE_BATCH_BYTES / bytes.max(1)).clamp(1, 256) as usize
     }
 
     pub fn fields(&self) -> &Fields {
@@ -127,7 +132,7 @@ impl Shard {
         values: usize,
         map: impl Fn(usize, &RecordBatch) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let batch_len = if values == 0 { IMAGES_IN_BATCH } else { batch_len(values) };
+        let batch_len = if values == 0 { self.images_in_batch() } else { batch_len(values) };
         // Starting within a row group costs a little, so only large ones are shared.
         let longest = self.len().div_ceil(rayon::current_num_threads()).max(batch_len);
         let map_run = |rows| -> Result<Vec<T>> {

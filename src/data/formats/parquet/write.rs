@@ -141,9 +141,12 @@ fn chosen_rows(
     mut visit: impl FnMut(&RecordBatch, &[u32]) -> io::Result<()>,
 ) -> io::Result<()> {
     let (dataset, mut rest) = (job.dataset, job.samples);
-    let len =
-        if dataset.origin().has_image_files { 256 } else { batch_len(dataset.unscaled().shape.values()) };
     for shard in shards.iter().filter(|shard| shard.len() > 0) {
+        let len = if dataset.origin().has_image_files {
+            shard.images_in_batch()
+        } else {
+            batch_len(dataset.unscaled().shape.values())
+        };
         let columns = columns_of(shard).map_err(io::Error::other)?;
         for rows in shard.runs(shard.len()) {
             for batch in shard.batches(rows, columns.as_deref(), len).map_err(io::Error::other)? {

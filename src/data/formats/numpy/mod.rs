@@ -1,26 +1,28 @@
 //! NumPy's `.npy`, and `.npz`, which is a zip archive of them.
 
+mod write;
+
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::BufReader;
 use std::path::Path;
 
-use npyz::{DType, Endianness, NpyHeader, TypeChar, WriterBuilder};
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use npyz::{DType, Endianness, NpyHeader, TypeChar};
+use zip::{CompressionMethod, ZipArchive};
+
+pub(super) use write::{write_npy, write_npz};
 
 use super::array::{Array, Header};
-use super::export::{Job, Values};
-use super::find::{Member, Name, Part};
+use super::find::{Member, Part};
 use super::format::PICKLE;
 use super::guard::guarded;
 use super::input::{Input, Stream, damaged};
 use super::{GET_AGAIN, Loaded, Reading};
-use crate::data::Labels;
 use crate::data::codec::{Codec, Kind};
 use crate::{Error, Result};
 
 /// NumPy's own limit.
 const LONGEST_HEADER: usize = 10_000;
+const MOST_ARRAYS: usize = 200;
 
 pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
     read_array(&part.samples, reading)?.into_samples()
@@ -29,6 +31,14 @@ pub(super) fn read(part: &Part, reading: &Reading) -> Result<Loaded> {
 pub(super) fn read_array(member: &Member, reading: &Reading) -> Result<Array> {
     with_stream(member, |mut stream| {
         let header = read_header(&mut stream)?;
+        // What is read in place passes no checksum on its way.
+        if let (Some(_), Some(len)) = (&member.key, stream.place.as_ref().map(|place| place.len as usize)) {
+            const STEP: usize = 1 << 18;
+            for done in (0..=len).step_by(STEP) {
+                reading.monitor.checkpoint("checking", done, len)?;
+                stream.up_to(STEP)?;
+            }
+        }
         Array::read(stream, header, reading)
     })
 }
@@ -47,6 +57,11 @@ pub(super) fn members(input: &Input) -> Result<Vec<Member>> {
     let members: Vec<_> = names().filter_map(|name| name.strip_suffix(".npy").map(member)).collect();
     if names().any(|name| name.ends_with("data.pkl")) {
         return Err(Error::file(input.path(), PICKLE));
+    }
+    if members.len() > MOST_ARRAYS {
+        let problem =
+            format!("it holds {} arrays; if each is one sample, stack them into one", members.len());
+        return Err(Error::file(input.path(), problem));
     }
     if members.is_empty() {
         let fix =
@@ -115,7 +130,7 @@ fn read_header(stream: &mut Stream) -> Result<Header> {
     };
     let dims = header.shape().iter().map(|&size| size as usize).chain(is_text.then_some(size)).collect();
     let is_reversed = header.order() == npyz::Order::Fortran && !is_text;
-    Ok(Header { bytes: bytes.len(), codec, dims, is_reversed, is_text })
+    Ok(Header { bytes: bytes.len(), codec, dims, is_reversed, is_text, dtype: dtype.to_string() })
 }
 
 /// The strings of an array of text, whose characters are bytes of UTF-8 or whole code points.
@@ -132,74 +147,4 @@ pub(super) fn strings(array: &Array) -> Result<Vec<String>> {
         Ok(text.trim_end_matches('\0').to_owned())
     };
     array.to_vec()?.chunks_exact(array.rows.values * codec.value_bytes).enumerate().map(string).collect()
-}
-
-pub(super) fn write_npy(job: &Job, path: &Path, values: Values) -> Result<()> {
-    job.create(path, |file| write_samples(job, &values, file))?;
-    job.labels().map_or(Ok(()), |labels| {
-        job.create(&Name::labels_beside(path), |file| write_labels(job, labels, file))
-    })
-}
-
-/// Uncompressed, as `numpy.savez` writes it, so that it can be read in place.
-pub(super) fn write_npz(
-    job: &Job,
-    path: &Path,
-    values: Values,
-    [samples_key, labels_key]: [&str; 2],
-) -> Result<()> {
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-    job.create(path, |file| {
-        let mut zip = ZipWriter::new(file);
-        let written = (|| {
-            zip.start_file(format!("{samples_key}.npy"), options)?;
-            write_samples(job, &values, &mut zip)?;
-            if let Some(labels) = job.labels() {
-                zip.start_file(format!("{labels_key}.npy"), options)?;
-                write_labels(job, labels, &mut zip)?;
-            }
-            zip.flush()
-        })();
-        written.and(zip.finish().map(drop).map_err(io::Error::from))
-    })
-}
-
-fn write_samples(job: &Job, values: &Values, out: &mut dyn Write) -> io::Result<()> {
-    let Codec { kind, value_bytes, big_endian } = values.codec;
-    let order = match (value_bytes, big_endian) {
-        (1, _) => '|',
-        (_, true) => '>',
-        (_, false) => '<',
-    };
-    let letter = match kind {
-        Kind::Unsigned => 'u',
-        Kind::Signed => 'i',
-        Kind::Float => 'f',
-    };
-    write_header(&format!("{order}{letter}{value_bytes}"), job.samples.len(), &values.dims, out)?;
-    job.write_values(values, out)
-}
-
-fn write_labels(job: &Job, labels: &Labels, out: &mut dyn Write) -> io::Result<()> {
-    let longest = labels.names().iter().map(|name| name.chars().count()).max().unwrap_or(1);
-    let code_points = |name: &String| {
-        let padded = name.chars().chain(std::iter::repeat('\0')).take(longest);
-        padded.flat_map(|point| u32::from(point).to_le_bytes()).collect()
-    };
-    let (dtype, encoded): (_, Vec<Vec<u8>>) = match labels.numbers() {
-        Some(numbers) => ("<i8".into(), numbers.iter().map(|number| number.to_le_bytes().into()).collect()),
-        None => (format!("<U{longest}"), labels.names().iter().map(code_points).collect()),
-    };
-    write_header(&dtype, job.samples.len(), &[], out)?;
-    let mut out = io::BufWriter::new(out);
-    job.samples
-        .iter()
-        .try_for_each(|&sample| out.write_all(&encoded[labels.classes()[sample as usize] as usize]))?;
-    out.flush()
-}
-
-fn write_header(dtype: &str, len: usize, dims: &[usize], out: &mut dyn Write) -> io::Result<()> {
-    let shape = Vec::from_iter([len].iter().chain(dims).map(|&size| size as u64));
-    let dtype = DType::Plain(dtype.parse().map_err(io::Error::other)?);
-    npyz::WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(out).write_header_only().map(drop)
 }
