@@ -7,8 +7,8 @@
 //! | [`kernels`] | the WGSL kernels, among them a general segmented sort and top-k |
 //! | [`gpu`] | devices, typed buffers and recorded work |
 //!
-//! With `default-features = false` there is no command line and no file format; the feature `formats`
-//! brings the file formats back.
+//! With `default-features = false` there is no command line and no file format; the features `formats`
+//! and `parquet` bring the file formats back.
 
 #[cfg(feature = "cli")]
 pub mod cli;

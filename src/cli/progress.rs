@@ -58,9 +58,11 @@ impl Progress {
 impl Monitor for Progress {
     fn progress(&self, stage: &'static str, done: u64, total: u64) {
         if self.started.elapsed() > PATIENCE {
-            self.bar.set_length(total);
-            self.bar.set_position(done);
             self.bar.set_message(stage);
+            self.bar.update(|bar| {
+                bar.set_len(total);
+                bar.set_pos(done);
+            });
         }
     }
 

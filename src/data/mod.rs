@@ -1,4 +1,19 @@
 //! Data sets, from memory or from files. Nothing here knows of the GPU.
+//!
+//! ```no_run
+//! # #[cfg(feature = "formats")] {
+//! use gpu_entsel::data::{Export, Source};
+//! use gpu_entsel::gpu::Gpu;
+//! use gpu_entsel::select::{Options, select};
+//!
+//! let dataset = Source { path: Some("photos".into()), ..Source::default() }.open(&())?;
+//! let selection = select(&Gpu::open(None)?, &dataset, &Options::default(), &())?;
+//!
+//! let export = Export::new("kept.parquet".as_ref(), &dataset.origin().located)?;
+//! export.write(&dataset, selection.selected, &())?.commit()?;
+//! # }
+//! # Ok::<(), gpu_entsel::Error>(())
+//! ```
 
 mod codec;
 mod dataset;

@@ -11,11 +11,12 @@ use crate::{Element, Result, Shape};
 
 /// The order in which a row holds a sample's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "formats"), allow(dead_code, reason = "only files come in the other orders"))]
 pub(super) enum Order {
     ChannelsLast,
+    #[cfg(feature = "formats")]
     ChannelsFirst,
     /// One channel, column by column, as EMNIST has it.
+    #[cfg(feature = "formats")]
     Columns,
 }
 
@@ -85,9 +86,11 @@ impl Samples {
     /// If a stored sample is a matrix that has to be transposed, the number of its rows.
     fn turned_rows(&self) -> Option<usize> {
         match self.order {
-            Order::ChannelsFirst if self.shape.channels > 1 => Some(self.shape.channels),
+            Order::ChannelsLast => None,
+            #[cfg(feature = "formats")]
+            Order::ChannelsFirst => Some(self.shape.channels).filter(|&channels| channels > 1),
+            #[cfg(feature = "formats")]
             Order::Columns => Some(self.shape.width),
-            _ => None,
         }
     }
 }

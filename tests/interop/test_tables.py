@@ -126,7 +126,7 @@ def test_exports_open_in_the_usual_libraries(select, photos):
     select.ok("set.npz", "--keep", "1", "--export", "all.parquet")
     select.ok("set.npz", "--keep", "1", "--export", "all.tsv")
     table = pq.read_table("all.parquet")
-    assert np.array_equal(table["image"].combine_chunks().to_numpy_ndarray(), images)
+    assert np.array_equal(table["image"].to_pylist(), images)
     assert table["label"].to_pylist() == labels.tolist()
     assert np.array_equal(pd.read_csv("all.tsv", sep="\t"), np.column_stack([labels, images.reshape(40, -1)]))
 

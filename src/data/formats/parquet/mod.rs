@@ -1,6 +1,7 @@
 //! Parquet: a column for each value, a column of lists, or a column of image files.
 
 mod arrays;
+mod copy;
 mod plan;
 mod shard;
 mod write;
@@ -8,8 +9,9 @@ mod write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::RecordBatch;
+pub(super) use copy::{copy, each_image};
 use rayon::prelude::*;
-pub(super) use write::{copy, each_image, write};
+pub(super) use write::write;
 
 use super::find::{Name, Part};
 use super::images::{Packer, Piece};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use arrow_schema::DataType;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::arrays;
 use super::shard::Shard;
@@ -16,14 +16,12 @@ use crate::error::ensure;
 use crate::{Error, Result, Shape};
 
 const HEAD_ROWS: usize = 500;
-pub const EXTENSION_NAME: &str = "ARROW:extension:name";
-pub const EXTENSION_METADATA: &str = "ARROW:extension:metadata";
-pub const TENSOR: &str = "arrow.fixed_shape_tensor";
+const EXTENSION_METADATA: &str = "ARROW:extension:metadata";
 
 /// What Arrow's tensor type notes of a column of lists.
-#[derive(Serialize, Deserialize)]
-pub struct Tensor {
-    pub shape: Vec<usize>,
+#[derive(Deserialize)]
+struct Tensor {
+    shape: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,40 +7,37 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BinaryArray, BooleanArray, FixedSizeListArray, Int64Array, RecordBatch, StringArray,
-    StructArray, make_array,
+    ArrayRef, BinaryArray, FixedSizeListArray, Int64Array, RecordBatch, StringArray, StructArray, make_array,
 };
 use arrow_buffer::Buffer;
 use arrow_data::ArrayData;
 use arrow_schema::{Field, Schema};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
-use rayon::prelude::*;
+use serde_json::json;
 
-use super::arrays::{self, NUMBER_TYPES};
-use super::plan::{EXTENSION_METADATA, EXTENSION_NAME, Plan, TENSOR, Tensor};
-use super::shard::{Shard, batch_len};
+use super::arrays::NUMBER_TYPES;
+use super::copy::image_batches;
+use crate::data::Dataset;
 use crate::data::codec::Codec;
-use crate::data::formats::Reading;
 use crate::data::formats::export::{Job, Values};
-use crate::data::formats::find::{Found, Part};
+use crate::data::formats::find::Found;
 use crate::data::formats::input::CHECK_PATH;
 use crate::{Error, Result};
 
 const GROUP_BYTES: usize = 64 << 20;
-const IMAGES_IN_BATCH: usize = 16;
-/// Makes Hugging Face's `datasets` decode the column.
-const IMAGE_FEATURE: &str = r#"{"info": {"features": {"image": {"_type": "Image"}}}}"#;
+const FILES_IN_PIECE: usize = 8;
 
 /// Takes its schema from the first batch.
-struct Writer<'a> {
+pub struct Writer<'a> {
     file: &'a File,
     parquet: Option<ArrowWriter<&'a File>>,
 }
 
 impl Writer<'_> {
-    fn create(job: &Job, path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
+    pub fn create(job: &Job, path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
         job.create(path, |file| {
             let mut writer = Writer { file, parquet: None };
             write(&mut writer)?;
@@ -48,13 +45,12 @@ impl Writer<'_> {
         })
     }
 
-    fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
+    pub fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
         let parquet = match &mut self.parquet {
             Some(parquet) => parquet,
             None => {
                 let notes = batch.schema_ref().metadata().iter();
-                let notes = notes
-                    .map(|(key, value)| parquet::file::metadata::KeyValue::new(key.clone(), value.clone()));
+                let notes = notes.map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::SNAPPY)
                     .set_key_value_metadata(Some(notes.collect()));
@@ -73,184 +69,114 @@ impl Writer<'_> {
     }
 }
 
-/// Copies the chosen rows of a Parquet source, with all their columns.
-pub fn copy(job: &Job, parts: &[Part], path: &Path) -> Result<()> {
-    let shards = Shard::open_all(parts)?;
-    let schema = shards[0].annotated_schema();
-    if let Some(other) = shards.iter().find(|shard| shard.annotated_schema().fields() != schema.fields()) {
-        return Err(Error::file(
-            other.input.path(),
-            "its columns differ from the first file's; export to an .npz or a folder",
-        ));
-    }
-    // A range of row numbers would not fit the subset.
-    let mut notes = schema.metadata().clone();
-    notes.retain(|key, value| key != "pandas" || !value.contains(r#""kind": "range""#));
-    let schema = Arc::new(Schema::new_with_metadata(schema.fields().clone(), notes));
-    Writer::create(job, path, |writer| {
-        chosen_rows(
-            job,
-            &shards,
-            |_| Ok(None),
-            |batch, _| {
-                writer.write(
-                    &RecordBatch::try_new(schema.clone(), batch.columns().to_vec())
-                        .map_err(io::Error::other)?,
-                )
-            },
-        )
-    })
-}
-
-/// Shows `visit` the file of each chosen sample, on all cores.
-pub fn each_image(
-    job: &Job,
-    parts: &[Part],
-    visit: impl Fn(u32, &[u8]) -> io::Result<()> + Sync,
-) -> io::Result<()> {
-    image_batches(job, parts, |samples, files| {
-        samples.par_iter().zip(files).try_for_each(|(&sample, bytes)| visit(sample, bytes))
-    })
-}
-
-fn image_batches(
-    job: &Job,
-    parts: &[Part],
-    mut visit: impl FnMut(&[u32], Vec<&[u8]>) -> io::Result<()>,
-) -> io::Result<()> {
-    let reading = Reading::new(&job.dataset.origin().located.source, job.monitor);
-    let shards = Shard::open_all(parts).map_err(io::Error::other)?;
-    chosen_rows(
-        job,
-        &shards,
-        |shard| Ok(Some(Plan::new(shard, &reading)?.columns)),
-        |batch, samples| {
-            visit(
-                samples,
-                arrays::image_files(batch.column(0)).into_iter().map(Option::unwrap_or_default).collect(),
-            )
-        },
-    )
-}
-
-/// Shows `visit` the chosen rows, a batch at a time, and which samples they are.
-fn chosen_rows(
-    job: &Job,
-    shards: &[Shard],
-    columns_of: impl Fn(&Shard) -> Result<Option<Vec<usize>>>,
-    mut visit: impl FnMut(&RecordBatch, &[u32]) -> io::Result<()>,
-) -> io::Result<()> {
-    let (dataset, mut rest) = (job.dataset, job.samples);
-    for shard in shards.iter().filter(|shard| shard.len() > 0) {
-        let len = if dataset.origin().has_image_files {
-            shard.images_in_batch()
-        } else {
-            batch_len(dataset.unscaled().shape.values())
-        };
-        let columns = columns_of(shard).map_err(io::Error::other)?;
-        for rows in shard.runs(shard.len()) {
-            for batch in shard.batches(rows, columns.as_deref(), len).map_err(io::Error::other)? {
-                job.checkpoint(job.samples.len() - rest.len())?;
-                let (first, batch) = batch.map_err(io::Error::other)?;
-                let row_of = |sample: &u32| dataset.index_of(*sample as usize) as usize - shard.first - first;
-                let samples;
-                (samples, rest) =
-                    rest.split_at(rest.partition_point(|sample| row_of(sample) < batch.num_rows()));
-                let mut is_chosen = vec![false; batch.num_rows()];
-                samples.iter().for_each(|sample| is_chosen[row_of(sample)] = true);
-                let chosen =
-                    arrow_select::filter::filter_record_batch(&batch, &BooleanArray::from(is_chosen));
-                visit(&chosen.map_err(io::Error::other)?, samples)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Image files as Hugging Face's `image {bytes, path}`, and arrays as Arrow's tensors, each with `label`.
+/// The columns `image`, as Hugging Face's `{bytes, path}` or as nested lists, and `label`.
 pub fn write(job: &Job, path: &Path) -> Result<()> {
-    let (dataset, located) = (job.dataset, &job.dataset.origin().located);
-    let numbers = job.labels().and_then(|labels| labels.numbers());
-    let batch = |samples: &[u32], image: Field, images: ArrayRef, notes| {
-        let classes = samples.iter().map(|&sample| dataset.labels().classes()[sample as usize] as usize);
-        let labels: ArrayRef = match &numbers {
-            Some(numbers) => Arc::new(Int64Array::from_iter_values(classes.map(|class| numbers[class]))),
-            None => {
-                Arc::new(StringArray::from_iter_values(classes.map(|class| &dataset.labels().names()[class])))
-            }
-        };
-        let label = job.labels().map(|_| (Field::new("label", labels.data_type().clone(), false), labels));
-        let (fields, columns): (Vec<_>, _) = [(image, images)].into_iter().chain(label).unzip();
-        RecordBatch::try_new(Arc::new(Schema::new_with_metadata(fields, notes)), columns)
-            .expect("the fields fit")
-    };
-    let of_files = |samples: &[u32], files: Vec<&[u8]>| {
-        let name = |&sample: &u32| {
-            let (folder, file) = located.image_file(dataset.index_of(sample as usize))?;
-            Some(folder.inner(file).to_string_lossy())
-        };
-        let (bytes, names): (ArrayRef, ArrayRef) =
-            (Arc::new(BinaryArray::from(files)), Arc::new(StringArray::from_iter(samples.iter().map(name))));
-        let child =
-            |name, array: ArrayRef| (Arc::new(Field::new(name, array.data_type().clone(), true)), array);
-        let images: ArrayRef = Arc::new(StructArray::from(vec![child("bytes", bytes), child("path", names)]));
-        let notes = HashMap::from([("huggingface".to_owned(), IMAGE_FEATURE.to_owned())]);
-        batch(samples, Field::new("image", images.data_type().clone(), false), images, notes)
-    };
-    Writer::create(job, path, |writer| match &located.found {
+    let (dataset, origin) = (job.dataset, job.dataset.origin());
+    let batches = Batches { dataset, numbers: dataset.labels().numbers() };
+    Writer::create(job, path, |writer| match &origin.located.found {
         Found::Images(_) => {
             let read = |&sample: &u32| {
-                let file = located.path_of(dataset.index_of(sample as usize)).expect("it was read");
-                fs::read(file).map_err(Error::io(file, CHECK_PATH))
+                let file = origin.located.path_of(dataset.index_of(sample as usize)).expect("it was read");
+                Ok((sample, fs::read(file).map_err(Error::io(file, CHECK_PATH))?))
             };
-            let files =
-                |piece: &[u32]| Ok((piece.to_vec(), piece.iter().map(read).collect::<Result<Vec<_>>>()?));
-            job.in_order(IMAGES_IN_BATCH, files, |(samples, files)| {
-                // One array of Arrow's holds less than 2 GiB.
-                let len =
-                    if files.iter().map(Vec::len).sum::<usize>() < GROUP_BYTES { samples.len() } else { 1 };
-                (samples.chunks(len).zip(files.chunks(len))).try_for_each(|(samples, files)| {
-                    writer.write(&of_files(samples, files.iter().map(Vec::as_slice).collect()))
-                })
+            let piece = |samples: &[u32]| {
+                let files = samples.iter().map(read).collect::<Result<Vec<_>>>()?;
+                // One array holds less than 2 GiB, so a large file has its own.
+                let runs = files.chunk_by(|(_, one), (_, other)| one.len().max(other.len()) < GROUP_BYTES);
+                let runs = runs.map(|run| run.iter().map(|(sample, bytes)| (*sample, &bytes[..])).unzip());
+                Ok(Vec::from_iter(
+                    runs.map(|(samples, files): (Vec<_>, _)| batches.of_files(&samples, files)),
+                ))
+            };
+            job.in_order(FILES_IN_PIECE, piece, |piece| {
+                piece.iter().try_for_each(|batch| writer.write(batch))
             })
         }
-        Found::Files(_, parts) if dataset.origin().has_image_files => {
-            image_batches(job, parts, |samples, files| writer.write(&of_files(samples, files)))
+        Found::Files(_, parts) if origin.has_image_files => {
+            image_batches(job, parts, |samples, files| writer.write(&batches.of_files(samples, files)))
         }
         _ => {
             let upright = Values::upright(dataset);
             let values = Values { codec: Codec { big_endian: false, ..upright.codec }, ..upright };
-            let tensors = |piece: &[u32]| {
-                let (field, tensors) = to_tensors(&job.values_of(piece, &values)?, piece.len(), &values);
-                Ok(batch(piece, field, tensors, HashMap::new()))
-            };
-            job.in_order(dataset.unscaled().rows.piece_rows(), tensors, |batch| writer.write(&batch))
+            let piece =
+                |samples: &[u32]| Ok(batches.of_values(samples, &job.values_of(samples, &values)?, &values));
+            job.in_order(dataset.unscaled().rows.piece_rows(), piece, |batch| writer.write(&batch))
         }
     })
 }
 
-fn to_tensors(bytes: &[u8], len: usize, values: &Values) -> (Field, ArrayRef) {
-    let Codec { kind, value_bytes, .. } = values.codec;
-    let (data_type, ..) = NUMBER_TYPES
-        .into_iter()
-        .find(|own| (own.1, own.2) == (kind, value_bytes))
-        .expect("Arrow has every type");
-    let count = bytes.len() / value_bytes;
-    let numbers =
-        ArrayData::builder(data_type.clone()).len(count).add_buffer(Buffer::from_slice_ref(bytes)).build();
-    let item = Arc::new(Field::new_list_field(data_type, true));
-    let lists: ArrayRef = Arc::new(FixedSizeListArray::new(
-        item,
-        (count / len) as i32,
-        make_array(numbers.expect("the bytes fit")),
-        None,
-    ));
-    let field = Field::new(
-        if values.dims.len() == 1 { "features" } else { "image" },
-        lists.data_type().clone(),
-        false,
-    );
-    let shape = serde_json::to_string(&Tensor { shape: values.dims.clone() }).expect("numbers are JSON");
-    let notes = [(EXTENSION_NAME.to_owned(), TENSOR.to_owned()), (EXTENSION_METADATA.to_owned(), shape)];
-    (if values.dims.len() == 1 { field } else { field.with_metadata(HashMap::from(notes)) }, lists)
+struct Batches<'a> {
+    dataset: &'a Dataset,
+    /// The labels, if they are numbers.
+    numbers: Option<Vec<i64>>,
+}
+
+impl Batches<'_> {
+    fn of_files(&self, samples: &[u32], files: Vec<&[u8]>) -> RecordBatch {
+        let name = |&sample: &u32| {
+            let (folder, file) =
+                self.dataset.origin().located.image_file(self.dataset.index_of(sample as usize))?;
+            Some(folder.inner(file).to_string_lossy())
+        };
+        let child =
+            |name, array: ArrayRef| (Arc::new(Field::new(name, array.data_type().clone(), true)), array);
+        let images = StructArray::from(vec![
+            child("bytes", Arc::new(BinaryArray::from(files))),
+            child("path", Arc::new(StringArray::from_iter(samples.iter().map(name)))),
+        ]);
+        // Hugging Face's `datasets` decodes the images only if this describes every column.
+        let label =
+            json!({"_type": "Value", "dtype": if self.numbers.is_some() { "int64" } else { "string" }});
+        let mut features = json!({"image": {"_type": "Image"}});
+        if !self.dataset.labels().is_none() {
+            features["label"] = label;
+        }
+        let notes =
+            HashMap::from([("huggingface".to_owned(), json!({"info": {"features": features}}).to_string())]);
+        self.with_labels(samples, "image", Arc::new(images), notes)
+    }
+
+    fn of_values(&self, samples: &[u32], bytes: &[u8], values: &Values) -> RecordBatch {
+        let Codec { kind, value_bytes, .. } = values.codec;
+        let (data_type, ..) = NUMBER_TYPES
+            .into_iter()
+            .find(|own| (own.1, own.2) == (kind, value_bytes))
+            .expect("Arrow has every type");
+        let numbers = ArrayData::builder(data_type)
+            .len(bytes.len() / value_bytes)
+            .add_buffer(Buffer::from_slice_ref(bytes));
+        let lists =
+            values.dims.iter().rfold(make_array(numbers.build().expect("the bytes fit")), |items, &len| {
+                let item = Arc::new(Field::new_list_field(items.data_type().clone(), true));
+                Arc::new(FixedSizeListArray::new(item, len as i32, items, None))
+            });
+        self.with_labels(
+            samples,
+            if values.dims.len() == 1 { "features" } else { "image" },
+            lists,
+            HashMap::new(),
+        )
+    }
+
+    fn with_labels(
+        &self,
+        samples: &[u32],
+        name: &str,
+        column: ArrayRef,
+        notes: HashMap<String, String>,
+    ) -> RecordBatch {
+        let labels = self.dataset.labels();
+        let classes = samples.iter().map(|&sample| labels.classes()[sample as usize] as usize);
+        let label_column: ArrayRef = match &self.numbers {
+            Some(numbers) => Arc::new(Int64Array::from_iter_values(classes.map(|class| numbers[class]))),
+            None => Arc::new(StringArray::from_iter_values(classes.map(|class| &labels.names()[class]))),
+        };
+        let columns =
+            [(name, column)].into_iter().chain((!labels.is_none()).then_some(("label", label_column)));
+        let (fields, columns): (Vec<_>, _) = columns
+            .map(|(name, column)| (Field::new(name, column.data_type().clone(), true), column))
+            .unzip();
+        RecordBatch::try_new(Arc::new(Schema::new_with_metadata(fields, notes)), columns)
+            .expect("the fields fit")
+    }
 }
