@@ -121,6 +121,11 @@ pub fn run(args: &Args, json: bool) -> Result<()> {
         terminal::print_lines(&lines())?;
     }
     summary.notes.iter().for_each(|note| terminal::message(&format!("note: {note}")));
+    // Freeing decoded data takes as long as closing the device.
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| drop(dataset));
+        drop(gpu);
+    });
     Ok(())
 }
 
