@@ -1,6 +1,7 @@
 //! Image files, alone, in folders or inside a table.
 
 mod decode;
+mod files;
 mod jpeg;
 mod pack;
 mod picture;
@@ -8,8 +9,6 @@ mod tiff;
 mod write;
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 pub use decode::MAX_PIXELS;
@@ -28,8 +27,6 @@ use crate::error::ensure;
 
 const EXTENSIONS: [&str; 14] =
     ["jpg", "jpeg", "png", "bmp", "webp", "tif", "tiff", "ppm", "pgm", "pbm", "pnm", "pam", "jfif", "jpe"];
-/// No image within the limit on pixels needs more.
-const LARGEST_FILE: u64 = 2 << 30;
 
 pub(super) fn has_image_name(path: &Path) -> bool {
     has_extension(path, &EXTENSIONS)
@@ -64,7 +61,7 @@ pub(super) fn read_folders(
     let wanted = Vec::from_iter((0..files.len() as u32).filter(is_wanted));
     let packer = Packer::new(reading, wanted.len());
     let piece = |indices: &[u32]| {
-        let contents = read_ahead(indices.iter().map(|&index| files[index as usize]));
+        let contents = files::read_all(indices.iter().map(|&index| files[index as usize]));
         packer.pack(indices.iter().zip(contents).map(|(&index, bytes)| {
             let picture = bytes.and_then(|bytes| packer.decode(&bytes));
             (index, picture.map_err(|problem| (files[index as usize].display().to_string(), problem)))
@@ -116,38 +113,4 @@ fn class_labels(folder: &ImageFolder, reading: &Reading) -> Result<(Labels, Stri
         );
     }
     Ok((classes, "the names of the folders".into()))
-}
-
-/// Reads small files in bursts. Threads that open files all the time fight over the process's table of them.
-fn read_ahead<'a>(
-    mut files: impl Iterator<Item = &'a Path>,
-) -> impl Iterator<Item = Result<Vec<u8>, String>> {
-    const BURST_BYTES: usize = 1 << 17;
-    let burst = move || {
-        let (mut burst, mut bytes) = (Vec::new(), 0);
-        while bytes < BURST_BYTES
-            && let Some(contents) = files.next().map(read_file)
-        {
-            bytes += contents.as_ref().map_or(0, Vec::len);
-            burst.push(contents);
-        }
-        Some(burst).filter(|burst| !burst.is_empty())
-    };
-    std::iter::from_fn(burst).flatten()
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>, String> {
-    let mut options = File::options();
-    // Opening a named pipe would wait for a writer.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let read = options.read(true).open(path).and_then(|mut file| {
-        let metadata = file.metadata()?;
-        if !metadata.is_file() || metadata.len() > LARGEST_FILE {
-            return Err(std::io::Error::other("it is no regular file of up to 2 GiB"));
-        }
-        let mut bytes = vec![0; metadata.len() as usize];
-        file.read_exact(&mut bytes).map(|()| bytes)
-    });
-    read.map_err(|error| error.to_string())
 }
