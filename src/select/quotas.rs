@@ -26,9 +26,9 @@ pub fn quotas(class_counts: &[u32], keep: Keep, balance: bool) -> Result<Vec<u32
     ensure!(
         kept >= classes,
         "{given} keeps {kept} of {samples} samples, but each class needs one and there are {classes}; \
-         give at least {smallest}{}",
+         give {}at least {smallest}",
         if 2 * classes > samples {
-            ", or --label-column none if the labels are ids or measurements"
+            "--label-column none if the labels are ids or measurements, or else "
         } else {
             ""
         }
