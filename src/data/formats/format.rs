@@ -25,6 +25,11 @@ pub(super) const PICKLE: &str = "it is a Python pickle, which can run code and s
 const FORMATS: &str = "give IDX, NumPy, CSV, CIFAR or Parquet data, or a folder of images";
 
 impl Format {
+    /// `.npy` and `.npz` hold the same arrays, and count as one format.
+    pub fn family(self) -> Self {
+        if self == Self::Npz { Self::Npy } else { self }
+    }
+
     pub fn of(input: &Input) -> Result<Self> {
         let start = input.stream()?.up_to(1024)?;
         let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();

@@ -2,17 +2,16 @@
 //! all big-endian.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::GzDecoder;
-use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
 use super::array::{Array, Header};
 use super::export::{Job, Values};
 use super::find::{Name, Part};
-use super::input::{CHECK_PATH, Stream, damaged};
+use super::input::{CHECK_PATH, Stream, damaged, has_gzip_name};
 use super::{GET_AGAIN, Loaded, Reading, label_file};
 use crate::data::Labels;
 use crate::data::codec::{Codec, Kind};
@@ -48,7 +47,7 @@ impl Sidecar {
     }
 
     fn path(images: &Path) -> PathBuf {
-        let is_packed = images.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz"));
+        let is_packed = has_gzip_name(images);
         if is_packed {
             images.with_extension("about.json")
         } else {
@@ -125,11 +124,9 @@ pub(super) fn write(job: &Job, images: &Path, values: Values) -> Result<()> {
     let [labels_path, sidecar_path] = companions(images);
     let (code, codec) = type_for(values.codec, job.dataset.survey.largest);
     let transposed = values.order == Order::Columns;
-    job.create(images, |file| {
-        packed_as_named(images, file, |out| {
-            out.write_all(&header(code, job.samples.len(), &values.dims))?;
-            job.write_values(&Values { codec, ..values }, out)
-        })
+    job.create_as_named(images, |out| {
+        out.write_all(&header(code, job.samples.len(), &values.dims))?;
+        job.write_values(&Values { codec, ..values }, out)
     })?;
 
     let mut sidecar = Sidecar { transposed, ..Sidecar::implied(images) };
@@ -146,7 +143,7 @@ pub(super) fn write(job: &Job, images: &Path, values: Values) -> Result<()> {
             let number = numbers[labels.classes()[sample as usize] as usize];
             bytes.extend(&number.to_be_bytes()[8 - codec.value_bytes..]);
         }
-        job.create(&labels_path, |file| packed_as_named(&labels_path, file, |out| out.write_all(&bytes)))?;
+        job.create_as_named(&labels_path, |out| out.write_all(&bytes))?;
     }
     if sidecar != Sidecar::implied(images) {
         job.create(&sidecar_path, |file| Ok(serde_json::to_writer_pretty(file, &sidecar)?))?;
@@ -171,18 +168,4 @@ fn type_for(codec: Codec, largest: f64) -> (u8, Codec) {
 fn header(code: u8, len: usize, dims: &[usize]) -> Vec<u8> {
     let sizes = [len].into_iter().chain(dims.iter().copied()).flat_map(|size| (size as u32).to_be_bytes());
     [0, 0, code, 1 + dims.len() as u8].into_iter().chain(sizes).collect()
-}
-
-/// Gzips what `write` writes, if the path ends in `.gz`.
-pub(super) fn packed_as_named(
-    path: &Path,
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    if !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
-        return write(out);
-    }
-    let mut gzip = GzEncoder::new(out, flate2::Compression::new(3));
-    write(&mut gzip)?;
-    gzip.finish().map(drop)
 }

@@ -140,3 +140,8 @@ pub(super) fn damaged(path: &Path, cause: impl ToString) -> Error {
     let cause = cause.to_string();
     Error::file(path, format!("it is damaged ({}); {GET_AGAIN}", cause.lines().next().unwrap_or_default()))
 }
+
+/// Whether a name says gzip. Reading goes by the content.
+pub(super) fn has_gzip_name(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz"))
+}

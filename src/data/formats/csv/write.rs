@@ -17,7 +17,6 @@ use crate::data::Labels;
 use crate::data::codec::{Codec, Kind};
 use crate::data::formats::export::Job;
 use crate::data::formats::find::Name;
-use crate::data::formats::idx::packed_as_named;
 use crate::data::formats::input::Input;
 use crate::data::formats::{Reading, options};
 use crate::error::ensure;
@@ -108,11 +107,9 @@ pub fn write(job: &Job, path: &Path) -> Result<()> {
         })?;
         Ok(text)
     };
-    job.create(path, |file| {
-        packed_as_named(path, file, |out| {
-            out.write_all(&to_line(names, delimiter))?;
-            job.in_order(samples.rows.piece_rows(), lines, |text| out.write_all(&text))
-        })
+    job.create_as_named(path, |out| {
+        out.write_all(&to_line(names, delimiter))?;
+        job.in_order(samples.rows.piece_rows(), lines, |text| out.write_all(&text))
     })
 }
 
@@ -178,29 +175,23 @@ pub fn copy(job: &Job, input: &Input, path: &Path) -> Result<()> {
     };
     let mut wanted = job.samples.iter().map(|&sample| job.dataset.index_of(sample as usize)).peekable();
     let (mut chunks, mut indices) = (std::iter::once(Ok(first)).chain(chunks), 0..);
-    job.create(path, |file| {
-        packed_as_named(path, file, |out| {
-            table.header.iter().try_for_each(|header| out.write_all(&rewritten(header)))?;
-            while wanted.peek().is_some() {
-                let batch = chunks
-                    .by_ref()
-                    .take(BATCH_CHUNKS)
-                    .collect::<Result<Vec<_>>>()
-                    .map_err(io::Error::other)?;
-                if batch.is_empty() {
-                    return Err(io::Error::other(Error::file(
-                        input.path(),
-                        "it has changed; run the command again",
-                    )));
-                }
-                let lines =
-                    batch.par_iter().map(rows_of).collect::<Vec<_>>().into_iter().flatten().zip(&mut indices);
-                let lines =
-                    lines.filter(|(_, index)| wanted.next_if_eq(index).is_some()).map(|(line, _)| line);
-                out.write_all(&Vec::from_iter(lines).concat())?;
+    job.create_as_named(path, |out| {
+        table.header.iter().try_for_each(|header| out.write_all(&rewritten(header)))?;
+        while wanted.peek().is_some() {
+            let batch =
+                chunks.by_ref().take(BATCH_CHUNKS).collect::<Result<Vec<_>>>().map_err(io::Error::other)?;
+            if batch.is_empty() {
+                return Err(io::Error::other(Error::file(
+                    input.path(),
+                    "it has changed; run the command again",
+                )));
             }
-            Ok(())
-        })
+            let lines =
+                batch.par_iter().map(rows_of).collect::<Vec<_>>().into_iter().flatten().zip(&mut indices);
+            let lines = lines.filter(|(_, index)| wanted.next_if_eq(index).is_some()).map(|(line, _)| line);
+            out.write_all(&Vec::from_iter(lines).concat())?;
+        }
+        Ok(())
     })
 }
 

@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
 use crate::data::codec::Codec;
+use crate::data::formats::input::has_gzip_name;
 use crate::data::samples::Order;
 use crate::data::{Dataset, Labels};
 use crate::{Error, Monitor, Result, Shape};
@@ -64,6 +66,22 @@ impl Job<'_> {
 
     pub fn create(&self, path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         File::create_new(path).and_then(|mut file| write(&mut file)).map_err(self.failed())
+    }
+
+    /// Gzips what `write` writes, if the path ends in `.gz`.
+    pub fn create_as_named(
+        &self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.create(path, |file| {
+            if !has_gzip_name(path) {
+                return write(file);
+            }
+            let mut gzip = GzEncoder::new(file, flate2::Compression::new(3));
+            write(&mut gzip)?;
+            gzip.finish().map(drop)
+        })
     }
 
     /// Makes something of each `piece_len` samples on all cores, and hands the results to `take` in order.

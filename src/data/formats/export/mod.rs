@@ -129,8 +129,7 @@ impl Export {
         path.extend(&self.inner_name);
 
         let (own_format, parts) = format_of(&dataset.origin().located);
-        let is_numpy = |format| matches!(format, Format::Npy | Format::Npz);
-        let is_own = self.format == own_format || is_numpy(self.format) && is_numpy(own_format);
+        let is_own = self.format.family() == own_format.family();
         let values = if is_own { Values::as_stored(dataset) } else { Values::upright(dataset) };
         // Rows are copied whole only if they hold the labels that were used.
         let can_copy = is_own

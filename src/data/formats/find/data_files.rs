@@ -7,7 +7,7 @@ use super::splits::{Set, choose};
 use super::{Found, Member, Name, Part, Role, entries, npz_keys};
 use crate::data::formats::columns::is_label;
 use crate::data::formats::format::Format;
-use crate::data::formats::input::Input;
+use crate::data::formats::input::{Input, has_gzip_name};
 use crate::data::formats::{Source, cifar, numpy};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -68,8 +68,7 @@ impl DataFile {
 
     /// An unpacked file comes before its archive, being faster to read.
     fn rank(&self) -> (bool, Format, bool) {
-        let format = if self.format == Format::Npz { Format::Npy } else { self.format };
-        (self.is_doubtful, format, self.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")))
+        (self.is_doubtful, self.format.family(), has_gzip_name(&self.path))
     }
 }
 
@@ -172,9 +171,8 @@ fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Option<S
     ensure!(format != Format::Image, "it holds no data file; name the file itself");
     for part in &mut parts {
         let path = part.samples.input.path();
-        let is_numpy = |format| matches!(format, Format::Npy | Format::Npz);
         let own = Format::of(&part.samples.input)?;
-        if own != format && !(is_numpy(own) && is_numpy(format)) {
+        if own.family() != format.family() {
             return Err(Error::file(
                 path,
                 "its format differs from that of the files before it; name one file",
