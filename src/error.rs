@@ -41,7 +41,7 @@ pub enum Error {
         /// The operating system's reason.
         source: io::Error,
         /// What to try.
-        fix: &'static str,
+        fix: String,
     },
 
     /// Images that cannot be decoded. The message has a line for each.
@@ -105,8 +105,13 @@ impl Error {
     }
 
     /// Makes [`Io`](Self::Io) errors, for `map_err`.
-    pub fn io(path: &Path, fix: &'static str) -> impl Fn(io::Error) -> Self {
-        move |source| Self::Io { path: path.to_owned(), source, fix }
+    pub fn io(path: &Path, fix: impl AsRef<str>) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source, fix: fix.as_ref().to_owned() }
+    }
+
+    /// Some drivers drop work without a word. That must not pass for a result.
+    pub(crate) fn inconsistent() -> Self {
+        Self::Device("its result is not consistent; try another --device".into())
     }
 
     /// Blames a file for what was found [`Invalid`](Self::Invalid).
@@ -117,6 +122,12 @@ impl Error {
             other => other,
         }
     }
+}
+
+/// What a thread returned. If it panicked, the panic goes on here.
+#[cfg(feature = "formats")]
+pub(crate) fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Returns [`Error::Invalid`] with a formatted message unless the condition holds.

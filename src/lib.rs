@@ -2,25 +2,33 @@
 //!
 //! | module | what it is for |
 //! | --- | --- |
-//! | [`select`] | choosing a subset, from a data set or from buffers on the device |
+//! | [`select`] | choosing a subset to train or to validate on, from a data set or from buffers on the device |
+//! | [`inspect`] | the information in a data set, and its constant and repeated samples |
+//! | [`measure`] | the entropy and the entropy map of one image |
+//! | [`design`] | the size of network that data calls for |
 //! | [`data`] | data sets, from memory or from files |
 //! | [`kernels`] | the WGSL kernels, among them a general segmented sort and top-k |
 //! | [`gpu`] | devices, typed buffers and recorded work |
 //!
 //! With `default-features = false` there is no command line and no file format; the features `formats`
-//! and `parquet` bring the file formats back.
+//! and `parquet` bring the file formats back, and `report` the pictures.
 
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod data;
+pub mod design;
 mod error;
 pub mod gpu;
+pub mod inspect;
 pub mod kernels;
+pub mod measure;
 mod monitor;
+#[cfg(feature = "report")]
+pub mod report;
 mod sample;
 pub mod select;
 
 pub use error::{BufferError, Error, Result, Unreadable};
 pub use monitor::Monitor;
-pub use sample::{Element, MAX_VALUES, Scale, Shape};
+pub use sample::{Element, Levels, MAX_VALUES, Scale, Shape};
 pub use wgpu;

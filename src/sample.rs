@@ -54,6 +54,11 @@ impl Shape {
         self.height.saturating_mul(self.width).saturating_mul(self.channels)
     }
 
+    /// The number of values in a line.
+    pub fn line(self) -> usize {
+        self.width.saturating_mul(self.channels)
+    }
+
     pub(crate) fn check(self) -> Result<()> {
         ensure!(
             (1..=MAX_VALUES).contains(&self.values()),
@@ -63,10 +68,11 @@ impl Shape {
     }
 }
 
+/// `{:#}` shows one line of grey pixels as an image, and not as a vector.
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self { height: 1, width, channels: 1 } => write!(f, "{width}"),
+            Self { height: 1, width, channels: 1 } if !f.alternate() => write!(f, "{width}"),
             Self { height, width, channels: 1 } => write!(f, "{height}×{width}"),
             Self { height, width, channels } => write!(f, "{height}×{width}×{channels}"),
         }
@@ -114,5 +120,68 @@ impl Scale {
             self.reach()
         );
         Ok(())
+    }
+}
+
+/// How stored values become the 256 grey levels that entropy counts. Values beyond the ends get 0 or 255.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", tag = "rule")]
+pub enum Levels {
+    /// A pixel itself, or its top 8 bits if it has more.
+    Pixels {
+        /// The depth of the pixels.
+        bits: u32,
+    },
+    /// round(255 · value / `white`).
+    Shares {
+        /// The value that gets level 255.
+        white: f64,
+    },
+    /// 256 equal bins. If the ends are equal, every value gets 0.
+    Bins {
+        /// Where the first starts.
+        lowest: f32,
+        /// Where the last ends.
+        highest: f32,
+    },
+}
+
+impl Levels {
+    /// Gain, offset and step, such that a level is ⌊(value · gain − offset) / step⌋.
+    pub(crate) fn coefficients(self) -> Result<[f32; 3]> {
+        let coefficients = match self {
+            Self::Pixels { bits } => [0.5f64.powi(bits.clamp(8, 128) as i32 - 8), 0.0, 1.0],
+            Self::Shares { white } => [255.0 / white, -0.5, 1.0],
+            Self::Bins { lowest, highest } if lowest == highest => [0.0, 0.0, 1.0],
+            Self::Bins { lowest, highest } => {
+                let (gain, lowest) = (self.unit_for(1.0), f64::from(lowest));
+                [gain, lowest * gain, (f64::from(highest) - lowest) * gain / 256.0]
+            }
+        };
+        let coefficients @ [gain, _, step] = coefficients.map(|coefficient| coefficient as f32);
+        let are_finite = coefficients.iter().all(|coefficient| coefficient.is_finite());
+        ensure!(are_finite && gain >= 0.0 && step > 0.0, "{self:?} gives no grey levels");
+        Ok(coefficients)
+    }
+
+    /// A power of two that brings the largest magnitude near to `wanted`, and so rounds no value.
+    pub(crate) fn unit_for(self, wanted: f64) -> f64 {
+        let largest = match self {
+            Self::Pixels { bits } => f64::from(bits).exp2(),
+            Self::Shares { white } => white,
+            Self::Bins { lowest, highest } => lowest.abs().max(highest.abs()).into(),
+        };
+        (wanted / largest).log2().floor().clamp(-120.0, 120.0).exp2()
+    }
+}
+
+impl fmt::Display for Levels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Pixels { bits: ..=8 } => write!(f, "the pixels themselves"),
+            Self::Pixels { bits } => write!(f, "the top 8 of {bits} bits"),
+            Self::Shares { white } => write!(f, "256 steps from 0 to {white}"),
+            Self::Bins { lowest, highest } => write!(f, "256 bins from {lowest:?} to {highest:?}"),
+        }
     }
 }

@@ -5,6 +5,7 @@ const U16 = 2u;
 const F32 = 4u;
 const CHUNK_VALUES = 16u / ELEMENT;
 const CHUNK_QUADS = CHUNK_VALUES / 4u;
+const MOST_QUADS = 4u;
 
 fn to_float(pixels: vec4u) -> vec4f {
     if CREW == 1u {

@@ -1,12 +1,15 @@
 //! The command line: each command parses its options, calls the library and prints.
 
+mod common;
 mod data_summary;
 mod devices;
+mod inspect;
 mod out_file;
 mod outputs;
 mod progress;
 mod select;
 mod terminal;
+mod validation_set;
 
 use std::error::Error as _;
 use std::ffi::OsString;
@@ -16,6 +19,8 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
 
 use crate::{Error, Unreadable};
+use common::Audience;
+use outputs::Out;
 
 /// Measures the information in image data on any GPU, and picks the samples worth training on.
 #[derive(Parser)]
@@ -33,6 +38,10 @@ struct Cli {
 enum Command {
     /// Pick the samples worth training on
     Select(Box<select::Args>),
+    /// Measure the entropy of a data set or an image, and find constant and duplicate samples
+    Inspect(Box<inspect::Args>),
+    /// Pick a small part of the validation split, or else the test split, that can stand for the whole
+    ValidationSet(Box<validation_set::Args>),
     /// List the GPUs and software adapters, best first
     Devices,
 }
@@ -47,11 +56,27 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Ok(cli) => cli,
         Err(error) => return usage(&error),
     };
-    let outcome = match command {
-        Command::Select(args) if json && args.out.is_stdout() => {
+    let out = match &command {
+        Command::Select(args) => Some(&args.out),
+        Command::Inspect(args) => args.out.as_ref(),
+        Command::ValidationSet(args) => Some(&args.out),
+        Command::Devices => None,
+    };
+    let audience = match (json, out.is_some_and(Out::is_stdout)) {
+        (true, true) => {
             return fail("--json and `--out -` both need standard output; give --out a file", BAD_USAGE);
         }
-        Command::Select(args) => select::run(&args, json),
+        (true, false) => Audience::Program,
+        (false, true) => Audience::PersonBesidePipe,
+        (false, false) => Audience::Person,
+    };
+    let outcome = match command {
+        Command::Select(args) => select::run(&args, audience),
+        Command::Inspect(args) => inspect::run(&args, audience),
+        Command::ValidationSet(args) if let Some(conflict) = args.conflict() => {
+            return fail(conflict, BAD_USAGE);
+        }
+        Command::ValidationSet(args) => validation_set::run(*args, audience),
         Command::Devices => devices::run(json),
     };
     match outcome {

@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::out_file::OutFile;
-use super::progress::{Progress, UntilInterrupted};
-use super::terminal;
-use crate::data::{Dataset, Draft, Export, Located};
+use super::progress::Progress;
+use crate::data::{Dataset, Draft, Export, Located, write_indices};
 use crate::error::ensure;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Out {
@@ -36,6 +35,14 @@ impl Out {
 
     pub fn is_stdout(&self) -> bool {
         self.path == Path::new("-")
+    }
+
+    /// For the summary.
+    pub fn line(&self) -> String {
+        format!(
+            "wrote    {}",
+            if self.is_stdout() { Path::new("standard output") } else { &self.path }.display()
+        )
     }
 
     fn check(&self, source: &Located) -> Result<()> {
@@ -85,7 +92,8 @@ impl Exports {
 
 /// Places that have been checked before the work.
 pub struct Outputs {
-    file: Option<OutFile>,
+    file: OutFile,
+    kind: OutKind,
     /// Each with whether it takes the kept samples or the others.
     exports: Vec<(Export, bool)>,
 }
@@ -93,14 +101,14 @@ pub struct Outputs {
 impl Outputs {
     pub fn check(out: &Out, exports: &Exports, source: &Located) -> Result<Self> {
         out.check(source)?;
-        let file = (!out.is_stdout()).then(|| OutFile::check(&out.path, &source.inputs())).transpose()?;
+        let file = OutFile::check(&out.path, "--out", source)?;
         let exports = [(&exports.export, true), (&exports.export_rest, false)].into_iter();
         let exports = exports.filter_map(|(path, kept)| {
             Some(Export::new(path.as_ref()?, source).map(|export| (export, kept)))
         });
         let exports = exports.collect::<Result<Vec<_>>>()?;
 
-        let mut taken = Vec::from_iter(file.iter().map(|file| file.target.clone()));
+        let mut taken = Vec::from_iter(file.target.clone());
         for path in exports.iter().flat_map(|(export, _)| export.paths()) {
             ensure!(
                 !taken.iter().any(|other| other.starts_with(&path) || path.starts_with(other)),
@@ -109,7 +117,7 @@ impl Outputs {
             );
             taken.push(path);
         }
-        Ok(Self { file, exports })
+        Ok(Self { file, kind: out.kind, exports })
     }
 
     pub fn check_data(&self, dataset: &Dataset) -> Result<()> {
@@ -121,25 +129,23 @@ impl Outputs {
         &self,
         dataset: &Dataset,
         selected: &[bool],
+        indices: &[u32],
         progress: &Progress,
-        write_out: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write_table: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        if self.file.is_some() || !self.exports.is_empty() {
+        let draft = |(export, kept): &(Export, bool)| {
             progress.start_drafts();
-        }
-        let write = || {
-            let draft = |(export, kept): &(Export, bool)| {
-                export.write(dataset, selected.iter().map(|own| own == kept), progress)
-            };
-            let drafts = self.exports.iter().map(draft).collect::<Result<Vec<_>>>()?;
-            progress.clear();
-            let commit_out = match &self.file {
-                Some(file) => Some(file.write(|out| write_out(&mut UntilInterrupted(out)))?),
-                None => terminal::to_stdout(|out| write_out(&mut UntilInterrupted(out))).map(|()| None)?,
-            };
-            drafts.into_iter().try_for_each(Draft::commit)?;
-            commit_out.map_or(Ok(()), |commit| commit())
+            let written = export.write(dataset, selected.iter().map(|own| own == kept), progress);
+            written.map_err(|error| progress.blame(error))
         };
-        write().map_err(|error| if progress.should_stop() { Error::Interrupted } else { error })
+        let drafts = self.exports.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        progress.clear();
+        let out = self.file.write(progress, |out| match self.kind {
+            OutKind::Table => write_table(out),
+            OutKind::Indices => write_indices(indices, out),
+            OutKind::Paths => dataset.roster().write_paths(indices, out),
+        })?;
+        drafts.into_iter().try_for_each(Draft::commit)?;
+        out.commit()
     }
 }

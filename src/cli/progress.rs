@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::Monitor;
+use crate::{Error, Monitor};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static HAS_DRAFTS: AtomicBool = AtomicBool::new(false);
@@ -44,6 +44,11 @@ impl Progress {
     /// From now on there are files to remove at Ctrl-C.
     pub fn start_drafts(&self) {
         HAS_DRAFTS.store(true, Ordering::Relaxed);
+    }
+
+    /// A write that fails after Ctrl-C fails because of it.
+    pub fn blame(&self, error: Error) -> Error {
+        if self.should_stop() { Error::Interrupted } else { error }
     }
 
     pub fn clear(&self) {

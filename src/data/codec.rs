@@ -54,8 +54,9 @@ macro_rules! integers {
 
             #[inline(always)]
             fn survey(values: impl Iterator<Item = Self>) -> Survey {
-                let (low, high) = values.fold((0, 0), |(low, high), value| (value.min(low), value.max(high)));
-                Survey { largest: (high as f64).max(-(low as f64)), negative: low != 0, fractional: false }
+                let widen = |(low, high), value: Self| (value.min(low), value.max(high));
+                let (low, high) = values.fold((Self::MAX, Self::MIN), widen);
+                Survey { lowest: low as f64, highest: high as f64, fractional: false }
             }
         }
     )+};
@@ -64,7 +65,7 @@ integers!(Kind::Unsigned; u8, u16, u32, u64);
 integers!(Kind::Signed; i8, i16, i32, i64);
 
 macro_rules! floats {
-    ($($type:ty),+) => {$(
+    ($($type:ty as $signed:ty),+) => {$(
         impl Value for $type {}
 
         // Adding 1 / EPSILON rounds to a whole number, which then stands in the lowest bits. Unlike
@@ -91,21 +92,24 @@ macro_rules! floats {
             #[inline(always)]
             fn survey(values: impl Iterator<Item = Self>) -> Survey {
                 const ROUNDER: $type = 1.0 / <$type>::EPSILON;
-                let (mut largest, mut negative, mut fractional) = (0, false, false);
+                // As these integers, floats keep their order and NaNs lie at the ends. Twice undoes it.
+                let ordered = |bits: $signed| bits ^ (bits >> (<$signed>::BITS - 1) & <$signed>::MAX);
+                let (mut low, mut high, mut fractional) = (<$signed>::MAX, <$signed>::MIN, false);
                 for value in values {
-                    let size = value.abs();
-                    // As bits, magnitudes keep their order and NaN is the largest.
-                    largest = size.to_bits().max(largest);
-                    negative |= value < 0.0;
+                    let (size, place) = (value.abs(), ordered(value.to_bits().cast_signed()));
+                    (low, high) = (place.min(low), place.max(high));
                     fractional |= (size < ROUNDER) & (size + ROUNDER - ROUNDER != size);
                 }
-                let largest = Self::from_bits(largest);
-                Survey { largest: if largest.is_nan() { f64::INFINITY } else { largest.into() }, negative, fractional }
+                let [lowest, highest] = [low, high].map(|place| {
+                    let value = f64::from(Self::from_bits(ordered(place).cast_unsigned()));
+                    if value.is_nan() { f64::INFINITY * place.signum() as f64 } else { value }
+                });
+                Survey { lowest, highest, fractional }
             }
         }
     )+};
 }
-floats!(f32, f64);
+floats!(f32 as i32, f64 as i64);
 
 impl Value for f16 {}
 

@@ -2,14 +2,17 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
 
 use super::codec::Codec;
 use super::rows::{Block, Rows};
 use super::samples::Samples;
 use super::survey::Survey;
-use super::{Labels, Value};
+use super::{Fingerprint, Labels, Roster, Value};
 use crate::error::ensure;
-use crate::{Element, Result, Scale, Shape};
+use crate::{Element, Error, Levels, Monitor, Result, Scale, Shape};
 
 /// The most samples that a data set may hold. A device may allow fewer.
 pub const MAX_SAMPLES: usize = 500_000_000;
@@ -25,11 +28,8 @@ pub struct Dataset {
     pub(super) samples: Samples,
     pub(super) survey: Survey,
     scale: Scale,
-    labels: Labels,
-    /// Each sample's position in the source, if some are left out.
-    pub(super) indices: Option<Vec<u32>>,
-    #[cfg(feature = "formats")]
-    pub(super) origin: super::Origin,
+    pub(super) roster: Roster,
+    pub(super) has_images: bool,
 }
 
 impl Dataset {
@@ -55,15 +55,8 @@ impl Dataset {
             classes <= MAX_CLASSES,
             "there are {classes} classes, and the limit is {MAX_CLASSES}; --label-column none ignores the labels"
         );
-        Ok(Self {
-            samples,
-            survey,
-            scale: survey.storage().1,
-            labels,
-            indices: None,
-            #[cfg(feature = "formats")]
-            origin: super::Origin::default(),
-        })
+        let has_images = samples.shape != Shape::vector(samples.shape.values());
+        Ok(Self { samples, survey, scale: survey.storage().1, roster: Roster::new(labels), has_images })
     }
 
     /// The same samples, divided by another number.
@@ -75,13 +68,14 @@ impl Dataset {
 
     /// The same samples in the classes of `training`; see [`Labels::matched_to`].
     pub fn matched_to(self, training: &Self) -> Result<Self> {
-        Ok(Self { labels: self.labels.matched_to(&training.labels)?, ..self })
+        let labels = self.labels().matched_to(training.labels())?;
+        Ok(Self { roster: Roster { labels, ..self.roster }, ..self })
     }
 
     /// The number of samples.
     #[allow(clippy::len_without_is_empty, reason = "a data set is never empty")]
     pub fn len(&self) -> usize {
-        self.labels.classes().len()
+        self.roster.len()
     }
 
     /// The dimensions of each sample.
@@ -99,14 +93,34 @@ impl Dataset {
         self.scale
     }
 
-    /// The class of each sample.
-    pub fn labels(&self) -> &Labels {
-        &self.labels
+    /// How values become grey levels.
+    pub fn levels(&self) -> Levels {
+        self.survey.levels(self.scale.divisor)
     }
 
-    /// A sample's position in the source, which is further on if classes or unreadable images were left out.
+    /// Whether the samples are images, and not feature vectors.
+    pub fn has_images(&self) -> bool {
+        self.has_images
+    }
+
+    /// All that is known of the samples, apart from their values.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// Frees the values.
+    pub fn into_roster(self) -> Roster {
+        self.roster
+    }
+
+    /// The class of each sample.
+    pub fn labels(&self) -> &Labels {
+        self.roster.labels()
+    }
+
+    /// See [`Roster::index_of`].
     pub fn index_of(&self, sample: usize) -> u32 {
-        self.indices.as_ref().map_or(sample as u32, |indices| indices[sample])
+        self.roster.index_of(sample)
     }
 
     /// A sample's values before scaling, line by line with the channels last.
@@ -122,6 +136,24 @@ impl Dataset {
     /// `stride` bytes. All cores take part.
     pub(crate) fn read(&self, first: usize, target: &mut [u8], stride: usize) -> Result<()> {
         self.samples.read(first, self.element(), target, stride)
+    }
+
+    /// One for each sample. All cores take part.
+    pub(crate) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
+        let (shape, element, piece_rows) = (self.shape(), self.element(), self.samples.rows.piece_rows());
+        let (mut fingerprints, done) = (vec![Fingerprint::default(); self.len()], AtomicUsize::new(0));
+        let row_bytes = shape.values() * element.bytes();
+        let pieces = fingerprints.par_chunks_mut(piece_rows).enumerate();
+        pieces.try_for_each_init(Vec::new, |rows, (piece, fingerprints)| {
+            monitor.checkpoint("comparing", done.fetch_add(piece_rows, Ordering::Relaxed), self.len())?;
+            rows.resize(fingerprints.len() * row_bytes, 0);
+            self.read(piece * piece_rows, rows, row_bytes)?;
+            for (fingerprint, row) in fingerprints.iter_mut().zip(rows.chunks(row_bytes)) {
+                *fingerprint = Fingerprint::of(shape, element, row);
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(fingerprints)
     }
 }
 

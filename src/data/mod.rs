@@ -19,7 +19,9 @@ mod codec;
 mod dataset;
 #[cfg(feature = "formats")]
 mod formats;
+mod image;
 mod labels;
+mod roster;
 mod rows;
 mod samples;
 mod store;
@@ -31,7 +33,12 @@ pub use dataset::{Dataset, MAX_CLASSES, MAX_SAMPLES};
 #[cfg(feature = "cli")]
 pub(crate) use formats::behind_links;
 #[cfg(feature = "formats")]
-pub use formats::{Column, Dims, Draft, Export, Located, MAX_PIXELS, Origin, Size, Source};
+pub use formats::{
+    Column, Dims, Draft, Export, Located, MAX_PIXELS, Origin, Purpose, Size, Source, write_indices,
+};
 #[cfg(feature = "formats")]
-pub(crate) use formats::{as_text, path_as_text};
+pub(crate) use formats::{Opened, Shown, write_npy};
+pub(crate) use image::Fingerprint;
+pub use image::{Image, MAX_IMAGE_VALUES};
 pub use labels::Labels;
+pub use roster::Roster;

@@ -4,15 +4,21 @@ use rayon::prelude::*;
 
 use super::codec::Kind;
 use super::rows::Rows;
-use crate::{Element, Error, Monitor, Result, Scale};
+use crate::{Element, Error, Levels, Monitor, Result, Scale};
 
 /// What has been seen of a source's values.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Survey {
-    /// The largest magnitude, which is infinite if there is a NaN.
-    pub largest: f64,
-    pub negative: bool,
+    /// If there is a NaN, one of these two is infinite.
+    pub lowest: f64,
+    pub highest: f64,
     pub fractional: bool,
+}
+
+impl Default for Survey {
+    fn default() -> Self {
+        Self { lowest: f64::INFINITY, highest: f64::NEG_INFINITY, fractional: false }
+    }
 }
 
 impl Survey {
@@ -56,25 +62,53 @@ impl Survey {
         Ok(survey)
     }
 
-    fn merge(self, other: Self) -> Self {
+    pub(super) fn merge(self, other: Self) -> Self {
         Self {
-            largest: self.largest.max(other.largest),
-            negative: self.negative || other.negative,
+            lowest: self.lowest.min(other.lowest),
+            highest: self.highest.max(other.highest),
             fractional: self.fractional || other.fractional,
         }
     }
 
+    /// That of the same values times a positive factor.
+    #[cfg(feature = "formats")]
+    pub(super) fn times(self, factor: f64) -> Self {
+        let fractional = self.fractional || factor.fract() != 0.0 && self.largest() > 0.0;
+        Self { lowest: self.lowest * factor, highest: self.highest * factor, fractional }
+    }
+
+    /// The largest magnitude.
+    pub(super) fn largest(self) -> f64 {
+        self.highest.max(-self.lowest).max(0.0)
+    }
+
     pub(super) fn fits_f32(self) -> bool {
-        self.largest <= f32::MAX.into()
+        self.largest() <= f32::MAX.into()
     }
 
     pub(super) fn is_pixels(self) -> bool {
-        !self.negative && !self.fractional
+        self.lowest >= 0.0 && !self.fractional
+    }
+
+    /// Whether the values lie in 0..=1 once they are divided.
+    pub(super) fn is_shares(self, divisor: f64) -> bool {
+        self.lowest >= 0.0 && self.highest <= divisor
+    }
+
+    /// The divisor has no say in the levels of pixels.
+    pub(super) fn levels(self, divisor: f64) -> Levels {
+        if self.is_pixels() && self.bits() <= 64 {
+            Levels::Pixels { bits: self.bits() }
+        } else if self.is_shares(divisor) {
+            Levels::Shares { white: divisor }
+        } else {
+            Levels::Bins { lowest: self.lowest as f32, highest: self.highest as f32 }
+        }
     }
 
     /// The smallest depth that covers the values.
     fn bits(self) -> u32 {
-        (u128::BITS - (self.largest as u128).leading_zeros()).max(1)
+        (u128::BITS - (self.largest() as u128).leading_zeros()).max(1)
     }
 
     /// The narrowest element for the values, and their scale. The type that they came in plays no part.
@@ -83,7 +117,7 @@ impl Survey {
             (true, bits @ ..=8) => (Element::U8, Scale::pixels(bits)),
             (true, bits @ ..=16) => (Element::U16, Scale::pixels(bits)),
             (true, bits @ ..=64) => (Element::F32, Scale::pixels(bits)),
-            _ => (Element::F32, Scale::unit(self.largest)),
+            _ => (Element::F32, Scale::unit(self.largest())),
         }
     }
 }

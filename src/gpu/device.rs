@@ -114,6 +114,13 @@ impl Gpu {
         self.submit_with(|encoder| recording.encode(encoder))
     }
 
+    /// Submits what `record` records, and does not wait.
+    pub(crate) fn submit_recorded<T>(&self, record: impl FnOnce(&mut Recording) -> Result<T>) -> Result<T> {
+        let mut recording = Recording::new(self);
+        let recorded = record(&mut recording)?;
+        self.submit(&recording).map(|_| recorded)
+    }
+
     pub(super) fn submit_with(
         &self,
         encode: impl FnOnce(&mut wgpu::CommandEncoder),

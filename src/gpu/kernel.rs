@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::profile::Tiles;
 use super::{Gpu, Profile};
 use crate::Result;
 
@@ -54,12 +55,24 @@ pub(crate) struct Kernel<P> {
     pub name: &'static str,
     pub source: &'static str,
     pub switches: &'static [Switch],
+    is_narrow: bool,
     params: PhantomData<P>,
 }
 
 impl<P: Params> Kernel<P> {
     pub const fn new(name: &'static str, source: &'static str, switches: &'static [Switch]) -> Self {
-        Self { name, source, switches, params: PhantomData }
+        Self { name, source, switches, is_narrow: false, params: PhantomData }
+    }
+
+    /// With workgroups of 32 threads on a GPU: for much workgroup memory a thread, or little work a crew.
+    /// `team_swap` then reaches across the whole crew.
+    pub const fn narrow(mut self) -> Self {
+        self.is_narrow = true;
+        self
+    }
+
+    pub fn tiling(&self, profile: Profile) -> (Profile, Tiles) {
+        if self.is_narrow { profile.narrowed() } else { (profile, profile.tiles()) }
     }
 
     /// The whole WGSL of one variant. `choices` holds an index into each switch's values.
@@ -69,7 +82,8 @@ impl<P: Params> Kernel<P> {
         for (switch, &choice) in self.switches.iter().zip(choices) {
             source += &format!("const {} = {};\n", switch.name, switch.values[choice]);
         }
-        source + &profile.specialize(self.source)
+        let (profile, tiles) = self.tiling(profile);
+        source + &profile.specialize(tiles, self.source)
     }
 
     pub fn pipeline(&self, gpu: &Gpu, choices: &[usize]) -> Result<wgpu::ComputePipeline> {

@@ -43,6 +43,8 @@ pub(crate) struct Tiles {
     pub sum_chunks: u32,
     /// Keys that a thread holds while its workgroup sorts a tile.
     pub sort_keys: u32,
+    /// Columns that a thread slides a histogram down: 1, or 4 to share each load. Only a CPU has room for 4.
+    pub slide_columns: u32,
 }
 
 /// Each team of a workgroup has 1 KiB of digit counters, and a workgroup can count on 16 KiB in all.
@@ -85,6 +87,7 @@ impl Profile {
             sum_rows: 4,
             sum_chunks: 1,
             sort_keys: 12,
+            slide_columns: 1,
         };
         match self {
             Self::Subgroup { narrowest, .. } => hardware(narrowest.min(32)),
@@ -98,23 +101,31 @@ impl Profile {
                 sum_rows: 1,
                 sum_chunks: 4,
                 sort_keys: 1,
+                slide_columns: 4,
             },
         }
     }
 
-    /// A kernel's WGSL made whole: this profile's constants, its way to cooperate, and unrolled tiles.
-    pub(super) fn specialize(self, kernel: &str) -> String {
-        let Tiles { workgroup, team, crew, score_lanes, score_rows, sum_rows, sum_chunks, sort_keys } =
-            self.tiles();
+    /// The profile and the tiles of a kernel whose workgroups on a GPU are one crew of 32 threads.
+    pub(super) fn narrowed(self) -> (Self, Tiles) {
+        match self {
+            Self::Software { .. } => (self, self.tiles()),
+            _ => (Self::Workgroup, Tiles { workgroup: 32, crew: 32, ..Self::Workgroup.tiles() }),
+        }
+    }
+
+    /// A kernel's WGSL made whole: the constants, this profile's way to cooperate, and unrolled tiles.
+    pub(super) fn specialize(self, tiles: Tiles, kernel: &str) -> String {
         let mut constants = vec![
-            ("WORKGROUP", workgroup),
-            ("TEAM", team),
-            ("CREW", crew),
-            ("SCORE_LANES", score_lanes),
-            ("SCORE_ROWS", score_rows),
-            ("SUM_ROWS", sum_rows),
-            ("SUM_CHUNKS", sum_chunks),
-            ("SORT_KEYS", sort_keys),
+            ("WORKGROUP", tiles.workgroup),
+            ("TEAM", tiles.team),
+            ("CREW", tiles.crew),
+            ("SCORE_LANES", tiles.score_lanes),
+            ("SCORE_ROWS", tiles.score_rows),
+            ("SUM_ROWS", tiles.sum_rows),
+            ("SUM_CHUNKS", tiles.sum_chunks),
+            ("SORT_KEYS", tiles.sort_keys),
+            ("SLIDE_COLUMNS", tiles.slide_columns),
         ];
         let cooperation = match self {
             Self::Subgroup { widest, .. } => {
@@ -130,7 +141,9 @@ impl Profile {
         };
         let header: String =
             constants.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect();
-        header + cooperation + chunk + &unroll(kernel, &constants)
+        // A CPU gathers twice as fast from a uniform buffer, where a GPU would take one lane at a time.
+        let table_space = if tiles.crew == 1 { "uniform" } else { "storage" };
+        unroll(&(header + cooperation + chunk + &kernel.replace("/* table */ storage", table_space)))
     }
 }
 

@@ -120,6 +120,12 @@ impl<P: Params> Dispatch<'_, P> {
         self
     }
 
+    /// Records the dispatch with at least this many crews.
+    pub fn crews(self, crews: usize) -> Result<()> {
+        let (_, tiles) = self.kernel.tiling(self.recording.gpu.profile());
+        self.threads(crews * tiles.crew as usize)
+    }
+
     /// Records the dispatch with at least this many threads. Shaders ignore the surplus.
     pub fn threads(self, threads: usize) -> Result<()> {
         if threads == 0 {
@@ -134,7 +140,7 @@ impl<P: Params> Dispatch<'_, P> {
         if self.outputs.iter().enumerate().any(clashes) {
             return Err(BufferError::Aliased { kernel: name }.into());
         }
-        let grid = fold_grid(gpu, threads)?;
+        let grid = fold_grid(gpu, threads, self.kernel.tiling(gpu.profile()).1.workgroup)?;
         let pipeline = self.kernel.pipeline(gpu, &self.choices)?;
 
         let params = gpu.buffer_with::<u8>(size_of::<P>().next_multiple_of(16), BufferUsages::UNIFORM)?;
@@ -179,8 +185,8 @@ fn bind<'a>(gpu: &Gpu, buffer: &'a Buffer<u8>) -> Result<wgpu::BindingResource<'
 }
 
 /// Lays workgroups out in two dimensions, since one holds only 65,535. `lib/thread.wgsl` undoes it.
-fn fold_grid(gpu: &Gpu, threads: usize) -> Result<[u32; 2]> {
-    let groups = threads.div_ceil(gpu.profile().tiles().workgroup as usize);
+fn fold_grid(gpu: &Gpu, threads: usize, workgroup: u32) -> Result<[u32; 2]> {
+    let groups = threads.div_ceil(workgroup as usize);
     let limit = gpu.limits().max_compute_workgroups_per_dimension as usize;
     let lines = groups.div_ceil(limit);
     ensure!(threads < 1 << 31 && lines <= limit, "{threads} threads are too many for one dispatch");

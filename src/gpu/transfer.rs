@@ -3,10 +3,10 @@
 use std::sync::mpsc;
 
 use bytemuck::Pod;
-use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT, MapMode, WriteOnly};
+use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT, Features, MapMode, WriteOnly};
 
 use super::device::device_error;
-use super::{Buffer, Gpu};
+use super::{Buffer, DeviceKind, Gpu};
 use crate::Result;
 
 impl Gpu {
@@ -14,6 +14,40 @@ impl Gpu {
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(data.len())?;
         self.write(&buffer, data).map(|()| buffer)
+    }
+
+    /// Copies the `parts` into a new buffer, each padded to a multiple of 16 bytes.
+    pub(crate) fn upload_padded<'a>(
+        &self,
+        parts: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> Result<Buffer<u8>> {
+        let padded = |part: &[u8]| part.len().next_multiple_of(16);
+        let buffer = self.buffer_with(parts.clone().map(padded).sum(), self.direct_upload())?;
+        self.fill(&buffer, |target| {
+            let mut start = 0;
+            for part in parts {
+                target[start..][..part.len()].copy_from_slice(part);
+                start += padded(part);
+            }
+            Ok(())
+        })?;
+        Ok(buffer)
+    }
+
+    /// The usage that lets the host write a buffer itself, where the device's memory is the host's.
+    pub(super) fn direct_upload(&self) -> BufferUsages {
+        let can_map = self.device().features().contains(Features::MAPPABLE_PRIMARY_BUFFERS);
+        if can_map && self.info().kind == DeviceKind::Software {
+            BufferUsages::MAP_WRITE
+        } else {
+            BufferUsages::empty()
+        }
+    }
+
+    /// For a binding marked `/* table */`, which some profiles read as a uniform buffer.
+    pub(crate) fn upload_table(&self, table: &[u32]) -> Result<Buffer<u32>> {
+        let buffer = self.buffer_with(table.len(), BufferUsages::UNIFORM)?;
+        self.write(&buffer, table).map(|()| buffer)
     }
 
     pub(super) fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<()> {

@@ -5,8 +5,16 @@
 const MARK: &str = "/* unroll */ for (var ";
 
 /// Replaces each `/* unroll */ for (var i = 0u; i < NAME; i++) { … }` by its body, once for each `i`.
-/// `NAME` must be one of the `constants`, and the body must not `break` or `continue`.
-pub(super) fn unroll(source: &str, constants: &[(&str, u32)]) -> String {
+/// The shader must declare `NAME` as in `const NAME = 4u;`, and the body must not `break` or `continue`.
+pub(super) fn unroll(shader: &str) -> String {
+    let constant = |line| {
+        let (name, value) = str::strip_prefix(line, "const ")?.strip_suffix("u;")?.split_once(" = ")?;
+        Some((name, value.parse().ok()?))
+    };
+    unroll_with(shader, &Vec::from_iter(shader.lines().filter_map(constant)))
+}
+
+fn unroll_with(source: &str, constants: &[(&str, u32)]) -> String {
     let Some((before, marked)) = source.split_once(MARK) else {
         return source.to_owned();
     };
@@ -23,9 +31,9 @@ pub(super) fn unroll(source: &str, constants: &[(&str, u32)]) -> String {
         depth == 0
     };
     let (body, after) = rest.split_once(closes_loop).expect("a loop's braces match");
-    let body = unroll(body, constants);
+    let body = unroll_with(body, constants);
     let copies: String = (0..count).map(|value| format!("{{ const {index} = {value}u;{body}}}")).collect();
-    format!("{before}{copies}{}", unroll(after, constants))
+    format!("{before}{copies}{}", unroll_with(after, constants))
 }
 
 #[test]
@@ -33,7 +41,7 @@ fn nested_loops_are_written_out() {
     let source =
         "a /* unroll */ for (var i = 0u; i < N; i++) {/* unroll */ for (var j = 0u; j < M; j++) {if x {}}} z";
     assert_eq!(
-        unroll(source, &[("M", 1), ("N", 2)]),
+        unroll_with(source, &[("M", 1), ("N", 2)]),
         "a { const i = 0u;{ const j = 0u;if x {}}}{ const i = 1u;{ const j = 0u;if x {}}} z"
     );
 }

@@ -1,11 +1,9 @@
 //! Takes data of any size through the device, a window of rows at a time.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use wgpu::{BufferUsages, Features};
-
-use super::{Buffer, DeviceKind, Gpu, Profile, Recording};
+use super::{Buffer, Gpu, Profile, Recording};
 use crate::Result;
 
 /// Device memory for windows of rows. Data that fits is uploaded once and stays. The windows of larger
@@ -31,29 +29,28 @@ const LARGEST_WINDOW: usize = 128 << 20;
 
 impl Windows {
     /// Plans windows for `rows` rows that lie `stride` bytes apart on the device. Within limits, a
-    /// window holds at least `wanted_rows`, for work that has a large cost for each window.
-    pub fn new(gpu: &Gpu, rows: usize, stride: usize, wanted_rows: usize) -> Result<Self> {
+    /// window's size lies in `wanted_bytes`, for work that costs much for each window or for each row.
+    pub fn new(gpu: &Gpu, rows: usize, stride: usize, wanted_bytes: RangeInclusive<usize>) -> Result<Self> {
         // A software adapter shares the host's cores and cache, so the two take turns on one small
         // window. Page faults would make resident data cost it more than a second upload does.
         let (usual_bytes, resident_windows, most_in_flight) = match gpu.profile() {
             Profile::Software { .. } => (12 << 20, 1, 1),
             _ => (64 << 20, 16, 2),
         };
-        let window_bytes = (wanted_rows * stride).clamp(usual_bytes, LARGEST_WINDOW).min(gpu.binding_limit());
+        let (least, most) = wanted_bytes.into_inner();
+        let window_bytes = least.clamp(usual_bytes, LARGEST_WINDOW).min(most).min(gpu.binding_limit());
         let window_rows = (window_bytes / stride).clamp(1, rows.max(1));
         let ranges: Vec<_> =
             (0..rows).step_by(window_rows).map(|first| first..rows.min(first + window_rows)).collect();
         let stays = rows * stride <= resident_windows * usual_bytes.min(window_bytes);
 
-        let mappable = gpu.info().kind == DeviceKind::Software
-            && gpu.device().features().contains(Features::MAPPABLE_PRIMARY_BUFFERS);
-        let usage = if mappable { BufferUsages::MAP_WRITE } else { BufferUsages::empty() };
+        let usage = gpu.direct_upload();
         let slot = |_| Ok(Slot { buffer: gpu.buffer_with(window_rows * stride, usage)?, window: None });
         let allocate = |slots: usize| (0..slots.min(ranges.len())).map(slot).collect::<Result<Vec<_>>>();
         // wgpu cannot tell how much memory is free, except by running out of it.
         let resident = if stays { allocate(ranges.len()).ok() } else { None };
         let slots = resident.map_or_else(|| allocate(most_in_flight), Ok)?;
-        let staging_count = if mappable { 0 } else { most_in_flight.min(ranges.len()) };
+        let staging_count = if usage.is_empty() { most_in_flight.min(ranges.len()) } else { 0 };
         let staging = (0..staging_count).map(|_| gpu.staging(window_rows * stride)).collect::<Result<_>>()?;
         Ok(Self {
             gpu: gpu.clone(),

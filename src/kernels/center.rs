@@ -3,7 +3,8 @@
 use super::window::ELEMENT;
 use super::{RowFormat, Window};
 use crate::Result;
-use crate::gpu::{Buffer, Kernel, Recording, params, wgsl};
+use crate::error::ensure;
+use crate::gpu::{Buffer, Gpu, Kernel, Recording, params, wgsl};
 
 params! {
     pub(super) struct CenterParams {
@@ -62,4 +63,14 @@ pub fn center(
         .write(&centered)
         .threads(images * format.chunks().div_ceil(shift_piece))?;
     Ok(Window { data: centered, stride: format.stride(), rows: window.rows.clone() })
+}
+
+/// Allocates what [`center`] writes to, for samples that are images.
+pub(crate) fn room_to_center(gpu: &Gpu, format: RowFormat, rows: usize) -> Result<Buffer<u8>> {
+    let shape = format.shape;
+    ensure!(
+        shape.height > 1,
+        "--center needs images, but these samples are rows of {shape} values; leave it out"
+    );
+    gpu.buffer(rows * format.stride())
 }

@@ -5,7 +5,12 @@
 //! a `wgpu::Buffer` with an input. Scratch memory belongs to the recording.
 
 mod center;
+mod entropy;
+mod features;
 mod groups;
+mod histograms;
+mod images;
+mod moments;
 mod picks;
 mod pivots;
 mod radix;
@@ -16,7 +21,13 @@ mod window;
 pub(crate) mod tests;
 
 pub use center::center;
+pub(crate) use center::room_to_center;
+pub use entropy::{LocalEntropy, Radius};
+pub use features::{MAX_FEATURES, Surprisal};
 pub use groups::ClassGroups;
+pub use histograms::{Histograms, ValueSums};
+pub use images::{ImageRun, Images};
+pub use moments::Moments;
 pub(crate) use picks::{gather, random_keys, ranks, spread};
 pub use pivots::Pivots;
 pub use radix::{Key, Order, Pairs, Segmented, sort, top_k};

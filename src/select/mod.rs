@@ -1,4 +1,4 @@
-//! Picks the samples worth training on.
+//! Picks the samples worth training on, and with [`validation_set`] those that can stand for a validation set.
 //!
 //! [`select`] takes a [`Dataset`](crate::data::Dataset) of any size and returns the result to the host.
 //! [`record`] works on data that is already on the device, and leaves the result there.
@@ -25,6 +25,7 @@ mod output;
 mod quotas;
 mod stages;
 mod streaming;
+mod validation;
 
 #[cfg(test)]
 mod tests;
@@ -34,3 +35,4 @@ pub use options::{Method, Options};
 pub use quotas::quotas;
 pub use stages::{DeviceSelection, Samples, record};
 pub use streaming::{ClassSummary, MAX_PIVOT_VALUES, Selection, select, warm_up};
+pub use validation::{Entropies, Rule, ValidationOptions, ValidationSet, validation_set};

@@ -2,7 +2,7 @@
 
 use super::{Method, Options, quotas};
 use crate::error::ensure;
-use crate::gpu::{Buffer, Gpu, Recording};
+use crate::gpu::{Buffer, Recording};
 use crate::kernels::{self, ClassGroups, Order, Pairs, Pivots, RowFormat, Segmented, Window, total};
 use crate::{Result, Scale};
 
@@ -86,7 +86,9 @@ impl<'a> Stages<'a> {
             [_] => by_class.clone(),
             _ => ClassGroups::record(recording, labels, class_counts.len(), window_rows)?,
         };
-        let centered = options.center.then(|| centered_rows(&gpu, format, window_rows)).transpose()?;
+        let most_rows = window_rows.iter().fold(0, |most, &rows| most.max(rows as usize));
+        let centered =
+            options.center.then(|| kernels::room_to_center(&gpu, format, most_rows)).transpose()?;
         Ok(Self {
             samples,
             options,
@@ -153,16 +155,7 @@ impl<'a> Stages<'a> {
     }
 }
 
-fn centered_rows(gpu: &Gpu, format: RowFormat, window_rows: &[u32]) -> Result<Buffer<u8>> {
-    let shape = format.shape;
-    ensure!(
-        shape.height > 1,
-        "--center needs images, but these samples are rows of {shape} values; leave it out"
-    );
-    gpu.buffer(window_rows.iter().fold(0, |most, &rows| most.max(rows as usize)) * format.stride())
-}
-
-fn first_of_each_class<K: kernels::Key>(
+pub(super) fn first_of_each_class<K: kernels::Key>(
     recording: &mut Recording,
     classes: Segmented<K>,
     quotas: &[u32],

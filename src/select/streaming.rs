@@ -6,9 +6,9 @@ use super::stages::Stages;
 use super::{DeviceSelection, Options, Samples};
 use crate::data::{Dataset, Labels};
 use crate::error::ensure;
-use crate::gpu::{Gpu, Recording, Windows};
+use crate::gpu::{Buffer, Gpu, Recording, Windows};
 use crate::kernels::{self, RowFormat, Window};
-use crate::{Monitor, Result, Shape};
+use crate::{Error, Monitor, Result, Shape};
 
 /// The most values in the pivots of all classes together. Each takes 12 to 20 bytes on the device.
 pub const MAX_PIVOT_VALUES: usize = 1 << 30;
@@ -47,11 +47,8 @@ pub struct ClassSummary {
 
 /// Scores every sample, and picks the subset. Data too large for the device is read twice.
 pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Selection> {
-    let (count, most) = (dataset.len(), gpu.binding_limit() / size_of::<u32>());
-    ensure!(
-        count <= most,
-        "this device can rank {most} samples, not {count}; split the data, or try another --device"
-    );
+    let count = dataset.len();
+    check_samples(gpu, count, size_of::<u32>())?;
     let (classes, values) = (dataset.labels().names().len(), dataset.shape().values());
     ensure!(
         classes.saturating_mul(values) <= MAX_PIVOT_VALUES,
@@ -65,7 +62,8 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
 
     let stride = format.stride();
     // Each window costs something for every class, which takes several rows to repay.
-    let mut windows = Windows::new(gpu, count, stride, 16 * samples.class_counts.len())?;
+    let mut windows =
+        Windows::new(gpu, count, stride, 16 * samples.class_counts.len() * stride..=usize::MAX)?;
     let window_rows: Vec<_> = windows.ranges().iter().map(|rows| rows.len() as u32).collect();
     let mut pass = |name, stage: &dyn Fn(&mut Recording, &Window) -> Result<()>| {
         windows.pass(
@@ -81,14 +79,15 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
     let stages = gpu.preparing(
         || kernels::compile_score(gpu, format, samples.scale),
         || -> Result<_> {
-            let stages = submit(gpu, |recording| Stages::start(recording, samples, &window_rows, options))?;
+            let stages =
+                gpu.submit_recorded(|recording| Stages::start(recording, samples, &window_rows, options))?;
             pass("averaging", &|recording, window| stages.sum(recording, window))?;
             Ok(stages)
         },
     )?;
-    submit(gpu, |recording| stages.finish_pivots(recording))?;
+    gpu.submit_recorded(|recording| stages.finish_pivots(recording))?;
     pass("scoring", &|recording, window| stages.score(recording, window))?;
-    let chosen = submit(gpu, |recording| stages.choose(recording))?;
+    let chosen = gpu.submit_recorded(|recording| stages.choose(recording))?;
     let selection = download(gpu, &chosen, dataset)?;
     monitor.checkpoint("scoring", count, count)?;
     Ok(selection)
@@ -105,11 +104,31 @@ pub fn warm_up(gpu: &Gpu, options: &Options) -> Result<()> {
     select(gpu, &dataset, &Options { keep: Options::default().keep, ..options.clone() }, &()).map(drop)
 }
 
-fn submit<T>(gpu: &Gpu, record: impl FnOnce(&mut Recording) -> Result<T>) -> Result<T> {
-    let mut recording = Recording::new(gpu);
-    let recorded = record(&mut recording)?;
-    gpu.submit(&recording)?;
-    Ok(recorded)
+/// Refuses more samples than one binding has so many `bytes` for.
+pub(super) fn check_samples(gpu: &Gpu, count: usize, bytes: usize) -> Result<()> {
+    let most = gpu.binding_limit() / bytes;
+    ensure!(
+        count <= most,
+        "this device can rank {most} samples, not {count}; split the data, or try another --device"
+    );
+    Ok(())
+}
+
+/// Whether each of the `samples` is among the `kept`.
+pub(super) fn download_kept(gpu: &Gpu, kept: &Buffer<u32>, samples: usize) -> Result<Vec<bool>> {
+    let mut selected = vec![false; samples];
+    for sample in gpu.download(kept)? {
+        match selected.get_mut(sample as usize) {
+            Some(selected @ false) => *selected = true,
+            _ => return Err(Error::inconsistent()),
+        }
+    }
+    Ok(selected)
+}
+
+/// The positions in the source of the `selected` samples.
+pub(super) fn indices_of(selected: &[bool], dataset: &Dataset) -> Vec<u32> {
+    (0..selected.len()).filter(|&sample| selected[sample]).map(|sample| dataset.index_of(sample)).collect()
 }
 
 fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Selection> {
@@ -134,20 +153,11 @@ fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Se
     let scores: Vec<_> =
         gpu.download(&chosen.products)?.into_iter().zip(labels.classes()).map(score).collect();
 
-    let mut selected = vec![false; scores.len()];
-    for index in gpu.download(&chosen.kept)? {
-        if let Some(selected) = selected.get_mut(index as usize) {
-            *selected = true;
-        }
-    }
-    let indices: Vec<_> = (0..selected.len())
-        .filter(|&sample| selected[sample])
-        .map(|sample| dataset.index_of(sample))
-        .collect();
+    let selected = download_kept(gpu, &chosen.kept, scores.len())?;
+    let indices = indices_of(&selected, dataset);
     classes.retain(|class| class.samples > 0);
-    // Some drivers drop work without a word. That must not pass for a result.
-    if indices.len() != chosen.kept.len() || scores.iter().any(|score| !score.is_finite()) {
-        return Err(crate::Error::Device("its result is not consistent; try another --device".into()));
+    if scores.iter().any(|score| !score.is_finite()) {
+        return Err(Error::inconsistent());
     }
     let ranks = chosen.ranks.as_ref().map(|ranks| gpu.download(ranks)).transpose()?;
     Ok(Selection { indices, selected, scores, ranks, classes })

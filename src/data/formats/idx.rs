@@ -122,7 +122,7 @@ pub(super) fn companions(images: &Path) -> [PathBuf; 2] {
 
 pub(super) fn write(job: &Job, images: &Path, values: Values) -> Result<()> {
     let [labels_path, sidecar_path] = companions(images);
-    let (code, codec) = type_for(values.codec, job.dataset.survey.largest);
+    let (code, codec) = type_for(values.codec, job.dataset.survey.largest());
     let transposed = values.order == Order::Columns;
     job.create_as_named(images, |out| {
         out.write_all(&header(code, job.samples.len(), &values.dims))?;

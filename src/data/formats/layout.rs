@@ -89,8 +89,14 @@ pub(super) fn stated(stored: &[usize], order: Option<Order>, asked: Option<&Dims
     })
 }
 
+/// Whether samples have lines, if only one each.
+pub(super) fn has_images(stored: &[usize], asked: Option<&Dims>, shape: Shape) -> bool {
+    let sizes = asked.map(|asked| &asked.sizes[..]).filter(|sizes| !sizes.is_empty()).unwrap_or(stored);
+    sizes.len() > 1 || shape != Shape::vector(shape.values())
+}
+
 pub(super) fn of_rows(stated: Stated, rows: &Rows, survey: Survey) -> Result<(Shape, Order)> {
-    let could_be_pixels = survey.is_pixels() || !survey.negative && survey.largest <= 1.0;
+    let could_be_pixels = survey.is_pixels() || survey.is_shares(1.0);
     Ok(match (stated, usual_shape(rows.values).filter(|_| could_be_pixels)) {
         (Stated::Settled(shape, order), _) => (shape, order),
         (Stated::Flat, Some(shape)) if shape.channels > 1 && has_planes(rows, shape)? => {

@@ -16,6 +16,7 @@ mod images;
 mod input;
 mod label_file;
 mod layout;
+mod listing;
 mod numpy;
 mod open;
 mod options;
@@ -27,13 +28,16 @@ mod targets;
 
 use std::sync::Mutex;
 
-pub(crate) use csv::{as_text, path_as_text};
 #[cfg(feature = "cli")]
 pub(crate) use export::behind_links;
 pub use export::{Draft, Export};
 pub use images::MAX_PIXELS;
+pub(crate) use images::Shown;
+pub use listing::write_indices;
+pub(crate) use listing::write_npy;
+pub(crate) use open::Opened;
 pub use options::{Column, Dims, Size};
-pub use source::{Located, Origin, Source};
+pub use source::{Located, Origin, Purpose, Source};
 
 use super::Labels;
 use super::rows::Rows;
@@ -46,11 +50,13 @@ struct Reading<'a> {
     monitor: &'a dyn Monitor,
     spool: spool::Spool,
     notes: Mutex<Vec<String>>,
+    /// What takes image files, if they are not to be kept.
+    own_sizes: Option<&'a images::OwnSizes<'a>>,
 }
 
 impl<'a> Reading<'a> {
     fn new(source: &'a Source, monitor: &'a dyn Monitor) -> Self {
-        Self { source, monitor, spool: Default::default(), notes: Default::default() }
+        Self { source, monitor, spool: Default::default(), notes: Default::default(), own_sizes: None }
     }
 
     /// Tells the user of a choice that was made for them.

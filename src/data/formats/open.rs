@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::find::{Found, Part};
 use super::format::Format;
+use super::images::{OwnSizes, Viewer};
 use super::options::show_sizes;
 use super::{
     Column, Loaded, Located, Origin, Reading, cifar, csv, idx, images, label_file, layout, numpy, targets,
@@ -12,12 +13,39 @@ use crate::data::dataset::check_size;
 use crate::data::rows::Rows;
 use crate::data::samples::Samples;
 use crate::data::survey::Survey;
-use crate::data::{Dataset, Labels};
+use crate::data::{Dataset, Labels, Roster};
 use crate::error::ensure;
 use crate::{Error, Monitor, Result, Shape};
 
-pub(super) fn open(located: Located, monitor: &dyn Monitor) -> Result<Dataset> {
-    let reading = Reading::new(&located.source, monitor);
+pub(crate) enum Opened {
+    Rows(Dataset),
+    /// Image files, which have all been shown.
+    Shown(Roster),
+}
+
+impl Located {
+    /// Reads the files.
+    pub fn open(self, monitor: &dyn Monitor) -> Result<Dataset> {
+        open(self, monitor, None)
+    }
+
+    /// The same, but image files go to the `viewer` at their own sizes, unless the source names a size.
+    pub(crate) fn open_at_own_sizes(self, monitor: &dyn Monitor, viewer: Viewer) -> Result<Opened> {
+        let own_sizes = self.source.size.is_none().then(|| OwnSizes::new(viewer, &self.source));
+        let dataset = open(self, monitor, own_sizes.as_ref())?;
+        let Origin { located, has_image_files, .. } = dataset.origin();
+        let Some(own_sizes) = own_sizes.filter(|_| *has_image_files) else {
+            return Ok(Opened::Rows(dataset));
+        };
+        if let Some(again) = &own_sizes.again() {
+            load(located, &Reading { own_sizes: Some(again), ..Reading::new(&located.source, monitor) })?;
+        }
+        Ok(Opened::Shown(dataset.into_roster()))
+    }
+}
+
+fn open(located: Located, monitor: &dyn Monitor, own_sizes: Option<&OwnSizes>) -> Result<Dataset> {
+    let reading = Reading { own_sizes, ..Reading::new(&located.source, monitor) };
     let blamed = match located.data()[..] {
         [only] => only,
         _ => located.source.path.as_deref().unwrap_or(Path::new(idx::BUILT_IN)),
@@ -28,8 +56,8 @@ pub(super) fn open(located: Located, monitor: &dyn Monitor) -> Result<Dataset> {
     if let Some(divisor) = located.source.scale {
         dataset = dataset.with_divisor(divisor)?;
     }
-    dataset.origin.notes = reading.notes.into_inner().expect("no note panics");
-    dataset.origin.located = located;
+    dataset.roster.origin.notes = reading.notes.into_inner().expect("no note panics");
+    dataset.roster.origin.located = located;
     Ok(dataset)
 }
 
@@ -135,6 +163,7 @@ fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
         origin.unscaled = Some(std::mem::replace(&mut samples, scaled));
     }
     let mut dataset = Dataset::new(samples, survey, labels)?;
-    (dataset.indices, dataset.origin) = (indices, origin);
+    dataset.has_images = layout::has_images(&origin.dims, source.shape.as_ref(), shape);
+    (dataset.roster.indices, dataset.roster.origin) = (indices, origin);
     Ok(dataset)
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::find::{self, Found};
 use super::input::Input;
-use super::{Column, Dims, Size, open};
-use crate::data::Dataset;
+use super::{Column, Dims, Size};
 use crate::data::samples::Samples;
+use crate::data::{Dataset, Roster};
 use crate::error::ensure;
 use crate::{Monitor, Result, Unreadable};
 
@@ -34,7 +34,7 @@ pub struct Source {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLUMN"))]
     pub sample_column: Option<Column>,
 
-    /// Which split to read, if not the training split; train+test pools two
+    /// Which split to read, such as train or test; train+test pools two
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub split: Option<String>,
 
@@ -43,7 +43,7 @@ pub struct Source {
     pub only_classes: Vec<String>,
 
     /// Scale images to this size, such as 96 or 48x64. Without it, image files that differ in size or
-    /// pass 128 pixels are scaled to 64
+    /// pass 128 pixels are scaled to 64, except by `inspect`
     #[cfg_attr(feature = "cli", arg(long, value_name = "PIXELS"))]
     pub size: Option<Size>,
 
@@ -62,6 +62,32 @@ pub struct Source {
     /// Leave out the image files that a list of labels does not name
     #[cfg_attr(feature = "cli", arg(long))]
     pub skip_unlabelled: bool,
+
+    /// What the data is for, which picks the split if `split` does not.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub purpose: Purpose,
+}
+
+/// What a data set is read for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Purpose {
+    /// Takes the training split.
+    #[default]
+    Training,
+    /// Takes the validation split, or else the test split.
+    Validation,
+}
+
+impl Purpose {
+    /// The splits that serve it, the best first.
+    pub(super) fn splits(self) -> &'static [&'static str] {
+        match self {
+            Self::Training => &["train"],
+            Self::Validation => &["val", "test"],
+        }
+    }
 }
 
 impl Source {
@@ -94,11 +120,6 @@ pub struct Located {
 }
 
 impl Located {
-    /// Reads the files.
-    pub fn open(self, monitor: &dyn Monitor) -> Result<Dataset> {
-        open::open(self, monitor)
-    }
-
     /// The files or folders of samples. The built-in sample has none.
     pub fn data(&self) -> Vec<&Path> {
         let mut paths: Vec<_> = match &self.found {
@@ -127,10 +148,10 @@ impl Located {
         self.split.as_deref()
     }
 
-    /// Whether a test split is read for want of any other.
-    pub fn is_test_split_unasked(&self) -> bool {
-        self.source.split.is_none()
-            && self.split().is_some_and(|split| find::Name::parse(split).split() == Some("test"))
+    /// `train`, `val` or `test`, if that split does not serve the source's purpose and is read for want of any other.
+    pub fn unfit_split(&self) -> Option<&'static str> {
+        let split = find::Name::parse(self.split().filter(|_| self.source.split.is_none())?).split();
+        split.filter(|split| !self.source.purpose.splits().contains(split))
     }
 
     /// Whether each sample is a file of its own.
@@ -180,18 +201,25 @@ pub struct Origin {
     /// Whether the samples were decoded from image files, in folders or in a table.
     pub(super) has_image_files: bool,
     /// Whether those were scaled without being asked to.
-    pub(super) scaled_by_default: bool,
+    pub(crate) scaled_by_default: bool,
+}
+
+impl Roster {
+    /// Where the samples came from.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
 }
 
 impl Dataset {
     /// Where the data set came from.
     pub fn origin(&self) -> &Origin {
-        &self.origin
+        self.roster.origin()
     }
 
     /// The samples as the source has them.
     pub(super) fn unscaled(&self) -> &Samples {
-        self.origin.unscaled.as_ref().unwrap_or(&self.samples)
+        self.origin().unscaled.as_ref().unwrap_or(&self.samples)
     }
 }
 

@@ -1,7 +1,10 @@
 //! Each kernel against its plain reference, in every profile that the adapter supports.
 
 mod center;
+mod entropy;
+mod features;
 pub(crate) mod harness;
+mod histograms;
 mod misuse;
 mod picks;
 mod radix;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::Shape;
+use crate::{Levels, Shape};
 
 /// The mean of each class's rows, one after the other. A class without rows has zeros.
 pub fn pivots(rows: &[f64], labels: &[u32], classes: usize) -> Vec<f64> {
@@ -81,4 +81,67 @@ pub fn random_key(index: u32, seed: u64) -> u32 {
         key = key.wrapping_add(0x9e37_79b9);
     }
     left
+}
+
+/// The grey level of each value.
+pub fn grey_levels(values: &[f64], levels: Levels) -> Vec<u8> {
+    let level = |&value: &f64| match levels {
+        Levels::Pixels { bits } => value / f64::from(bits.max(8) - 8).exp2(),
+        Levels::Shares { white } => (255.0 * value / white).round(),
+        Levels::Bins { lowest, highest } if lowest == highest => 0.0,
+        Levels::Bins { lowest, highest } => {
+            256.0 * (value - f64::from(lowest)) / (f64::from(highest) - f64::from(lowest))
+        }
+    };
+    values.iter().map(|value| level(value) as u8).collect()
+}
+
+pub fn histogram(levels: impl IntoIterator<Item = u8>) -> [u32; 256] {
+    let mut counts = [0; 256];
+    levels.into_iter().for_each(|level| counts[usize::from(level)] += 1);
+    counts
+}
+
+/// −Σ p · ln p over the shares of the levels.
+pub fn shannon_entropy(levels: impl IntoIterator<Item = u8>) -> f64 {
+    let counts = histogram(levels).map(f64::from);
+    let total: f64 = counts.iter().sum();
+    counts.iter().filter(|&&count| count > 0.0).map(|count| -count / total * (count / total).ln()).sum()
+}
+
+/// In bits, of the levels of one channel that lie within the disk around a value, and within the image.
+pub fn local_entropy_at(image: &[u8], shape: Shape, radius: usize, place: usize) -> f64 {
+    let Shape { height, width, channels } = shape;
+    let (y, x, channel) = (place / channels / width, place / channels % width, place % channels);
+    let around = |centre: usize, side: usize| centre.saturating_sub(radius)..side.min(centre + radius + 1);
+    let square = around(y, height).flat_map(|v| around(x, width).map(move |u| (v, u)));
+    let disk = square.filter(|&(v, u)| v.abs_diff(y).pow(2) + u.abs_diff(x).pow(2) <= radius.pow(2));
+    shannon_entropy(disk.map(|(v, u)| image[(v * width + u) * channels + channel])) / 2f64.ln()
+}
+
+pub fn local_entropies(image: &[u8], shape: Shape, radius: usize) -> Vec<f64> {
+    (0..image.len()).map(|place| local_entropy_at(image, shape, radius, place)).collect()
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The mean over the population standard deviation, unless all the values are the same.
+pub fn snr(values: &[f64]) -> Option<f64> {
+    let centre = mean(values);
+    let variance = mean(&Vec::from_iter(values.iter().map(|value| (value - centre).powi(2))));
+    values.iter().any(|&value| value != values[0]).then(|| centre / variance.sqrt())
+}
+
+/// −(1/n) Σₖ log₂ pₖ(xₖ) of each row of n levels.
+pub fn surprisals(rows: &[u8], features: usize) -> Vec<f64> {
+    let samples = (rows.len() / features) as f64;
+    let counts =
+        Vec::from_iter((0..features).map(|k| histogram(rows[k..].iter().step_by(features).copied())));
+    let bits =
+        |(&level, counts): (&u8, &[u32; 256])| -(f64::from(counts[usize::from(level)]) / samples).log2();
+    rows.chunks(features)
+        .map(|row| row.iter().zip(&counts).map(bits).sum::<f64>() / features as f64)
+        .collect()
 }

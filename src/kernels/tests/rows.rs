@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use crate::gpu::Gpu;
 use crate::kernels::{RowFormat, Window};
-use crate::{Element, Scale, Shape};
+use crate::{Element, Levels, Scale, Shape};
 
 pub const ELEMENTS: [Element; 3] = [Element::U8, Element::U16, Element::F32];
 
@@ -37,6 +37,33 @@ impl Rows {
             }));
         }
         Self { format: RowFormat { element, shape }, scale, values }
+    }
+
+    /// Values of a few `shades`, or of up to 256, and the levels that they have. Some rows are constant.
+    /// No float lies near the edge of a bin, where an f32 and an f64 could disagree.
+    pub fn shaded(
+        rng: &mut Rng,
+        element: Element,
+        shape: Shape,
+        count: usize,
+        shades: usize,
+    ) -> (Self, Levels) {
+        let (scale, levels) = match element {
+            Element::U8 => (Scale::pixels(8), Levels::Pixels { bits: 8 }),
+            Element::U16 => (Scale::pixels(16), Levels::Pixels { bits: 16 }),
+            Element::F32 => (Scale::unit(6.0), Levels::Bins { lowest: -1.0, highest: 6.0 }),
+        };
+        let shade = |rng: &mut Rng| match element {
+            Element::F32 => f64::from((f32::from(rng.u8(..)) + 0.1 + 0.8 * rng.f32()) * 7.0 / 256.0 - 1.0),
+            _ => rng.u32(..=scale.largest as u32).into(),
+        };
+        let palette = Vec::from_iter((0..shades).map(|_| shade(rng)));
+        let mut values = Vec::new();
+        for row in 0..count {
+            let used = if row % 5 == 4 { 1 } else { shades };
+            values.extend((0..shape.values()).map(|_| palette[rng.usize(..used)]));
+        }
+        (Self { format: RowFormat { element, shape }, scale, values }, levels)
     }
 
     pub fn scaled(&self) -> Vec<f64> {

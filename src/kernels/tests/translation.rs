@@ -9,7 +9,7 @@ use naga::{Module, TypeInner};
 use crate::gpu::{Kernel, Params, Profile};
 use crate::kernels::radix::passes::{self, Block, Progress};
 use crate::kernels::radix::{sort, top_k};
-use crate::kernels::{center, picks, pivots, score};
+use crate::kernels::{center, entropy, features, histograms, images, picks, pivots, score};
 
 const PROFILES: [Profile; 7] = [
     Profile::Software { wide_loads: false },
@@ -39,7 +39,7 @@ fn variants_of<P: Params>(kernel: &Kernel<P>, profile: Profile) -> Vec<Variant> 
     let variant = |choices: Vec<usize>| Variant {
         name: format!("{} {choices:?} {profile:?}", kernel.name),
         source: kernel.compose(profile, &choices),
-        profile,
+        profile: kernel.tiling(profile).0,
         check_params: check_layout::<P>,
     };
     all_choices.into_iter().map(variant).collect()
@@ -65,6 +65,16 @@ fn variants() -> Vec<Variant> {
             variants_of(&picks::RANDOM_KEYS, profile),
             variants_of(&picks::RANKS, profile),
             variants_of(&picks::SPREAD, profile),
+            variants_of(&images::GREY_LEVELS, profile),
+            variants_of(&entropy::DISK_1, profile),
+            variants_of(&entropy::DISK_2, profile),
+            variants_of(&entropy::SLIDE, profile),
+            variants_of(&entropy::MEANS, profile),
+            variants_of(&histograms::HISTOGRAM, profile),
+            variants_of(&histograms::SHANNON, profile),
+            variants_of(&features::FEATURE_COUNTS, profile),
+            variants_of(&features::FEATURE_BITS, profile),
+            variants_of(&features::SURPRISAL, profile),
         ]
     };
     PROFILES.into_iter().flat_map(of_profile).flatten().collect()
@@ -159,6 +169,10 @@ fn rust_structs_have_nagas_layouts() {
         if variant.name.starts_with("radix") {
             check_layout::<Block>(&module, "Block");
             check_layout::<Progress>(&module, "Progress");
+        }
+        if variant.name.starts_with("histogram") {
+            check_layout::<images::Run>(&module, "Run");
+            check_layout::<histograms::Sums>(&module, "Sums");
         }
     }
 }

@@ -16,7 +16,7 @@ pub(super) use finder::ImageFile;
 pub(super) use label_list::labels_in_order;
 pub(super) use numbers::parse_number;
 use rayon::prelude::*;
-pub(crate) use write::{as_text, path_as_text};
+pub(super) use write::{as_text, path_as_text};
 pub(super) use write::{check_labels, copy, write};
 
 use super::find::{Name, Part};

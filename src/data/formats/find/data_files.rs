@@ -12,6 +12,10 @@ use crate::data::formats::{Source, cifar, numpy};
 use crate::error::ensure;
 use crate::{Error, Result};
 
+/// How the tables of results start, which are no data.
+const OWN_HEADERS: [&str; 3] =
+    ["index,label,score,rank,selected", "index,label,surprisal,selected", "index,label,local_entropy,"];
+
 pub struct DataFile {
     path: PathBuf,
     name: Name,
@@ -55,7 +59,7 @@ impl DataFile {
             Format::Csv => {
                 // A file that cannot be read says why once it is chosen.
                 let start = input.stream().and_then(|mut stream| stream.up_to(1 << 14)).unwrap_or_default();
-                if start.starts_with(b"index,label,score,rank,selected") {
+                if OWN_HEADERS.iter().any(|header| start.starts_with(header.as_bytes())) {
                     return None;
                 }
                 let count = |bytes: &[u8]| start.iter().filter(|byte| bytes.contains(byte)).count();
@@ -164,7 +168,7 @@ pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(
 fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Option<String>)> {
     let (sets, split) = match source.split.as_deref() {
         Some("none") => (sets.into_iter().map(|set| set.content).collect(), None),
-        split => choose(sets, split)?,
+        _ => choose(sets, source)?,
     };
     let mut parts = Vec::from_iter(sets.into_iter().flatten());
     let format = Format::of(&parts[0].samples.input)?;

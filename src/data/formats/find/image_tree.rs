@@ -21,7 +21,7 @@ pub fn list_splits(
     let split = source.split.as_deref();
     let (roots, name) = match split {
         Some("none") => (vec![folder.to_owned()], None),
-        _ => choose(split_folders(&unwrapped(folder)?, split.is_some())?, split)?,
+        _ => choose(split_folders(&unwrapped(folder)?, split.is_some())?, source)?,
     };
     let list = |root: &PathBuf| ImageFolder::list(&unwrapped(root)?, source, monitor);
     Ok((roots.iter().map(list).collect::<Result<_>>()?, name))

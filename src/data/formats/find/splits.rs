@@ -2,6 +2,7 @@
 
 use super::Name;
 use crate::data::formats::options::some_of;
+use crate::data::formats::{Purpose, Source};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -12,15 +13,15 @@ pub struct Set<T> {
 }
 
 /// The chosen sets in the order in which they were named, and their names.
-pub fn choose<T>(sets: Vec<Set<T>>, split: Option<&str>) -> Result<(Vec<T>, Option<String>)> {
+pub fn choose<T>(sets: Vec<Set<T>>, source: &Source) -> Result<(Vec<T>, Option<String>)> {
     let names = Vec::from_iter(sets.iter().map(|set| set.words.join("-")));
-    let places = match split {
+    let find = |wanted| find(&sets, &names, wanted, source.purpose);
+    let is_there = |split: &&&str| sets.iter().any(|set| set.words.iter().any(|word| word == *split));
+    let usual = source.purpose.splits();
+    let places = match source.split.as_deref() {
         None if sets.len() == 1 => vec![0],
-        _ => split
-            .unwrap_or("train")
-            .split('+')
-            .map(|wanted| find(&sets, &names, wanted))
-            .collect::<Result<_>>()?,
+        None => vec![find(usual.iter().find(is_there).unwrap_or(&usual[0]))?],
+        Some(splits) => splits.split('+').map(find).collect::<Result<_>>()?,
     };
     let name = Vec::from_iter(places.iter().map(|&place| &*names[place])).join("+");
     let mut contents = Vec::from_iter(sets.into_iter().map(|set| Some(set.content)));
@@ -33,16 +34,18 @@ pub fn choose<T>(sets: Vec<Set<T>>, split: Option<&str>) -> Result<(Vec<T>, Opti
 type Test<'a> = &'a dyn Fn(&[String]) -> bool;
 
 /// The closest kind of match decides.
-fn find<T>(sets: &[Set<T>], names: &[String], wanted: &str) -> Result<usize> {
+fn find<T>(sets: &[Set<T>], names: &[String], wanted: &str, purpose: Purpose) -> Result<usize> {
     let name = Name::parse(wanted);
     let words = name.set();
     let holds = |own: &[String]| !words.is_empty() && own.windows(words.len()).any(|part| part == words);
+    let is_in = |own: &[String], split: &str| holds(own) && own.iter().any(|word| word == split);
+    let usual = purpose.splits().iter().find(|split| sets.iter().any(|set| is_in(&set.words, split)));
     let tests: [Test; 5] = [
         &|own| !own.is_empty() && own == name.words,
         &|own| holds(own) && own.len() == words.len(),
         &|own| holds(own) && own.ends_with(&words),
-        // `digits` alone is the training split of the digits.
-        &|own| holds(own) && own.iter().any(|word| word == "train"),
+        // `digits` alone is the usual split of the digits.
+        &|own| usual.is_some_and(|split| is_in(own, split)),
         &holds,
     ];
     let matches = |test: Test| Vec::from_iter((0..sets.len()).filter(|&set| test(&sets[set].words)));

@@ -21,16 +21,15 @@ const PIXELS_IN_PARALLEL: usize = 32_000_000;
 pub type Sizing<'a> = &'a dyn Fn(Size) -> Option<Size>;
 
 /// The picture, scaled if `sizing` says so, and its own size.
-pub fn decode(bytes: &[u8], sizing: Sizing) -> Result<(Picture, Size), String> {
+pub fn decode(bytes: &[u8], sizing: Sizing, turn: &mut Turn) -> Result<(Picture, Size), String> {
     let decoded = guarded(|| {
-        let mut turn = None;
         let (picture, own_size) = match image::guess_format(bytes) {
             Ok(ImageFormat::Jpeg) => {
-                let (image, own_size) = jpeg::decode(bytes, sizing, &mut turn)?;
+                let (image, own_size) = jpeg::decode(bytes, sizing, turn)?;
                 (to_picture(image)?, own_size)
             }
             Ok(format) => {
-                let picture = decode_other(bytes, format, &mut turn)?;
+                let picture = decode_other(bytes, format, turn)?;
                 let own_size = Size::of(picture.shape);
                 (picture, own_size)
             }

@@ -3,6 +3,7 @@
 mod decode;
 mod files;
 mod jpeg;
+mod own_sizes;
 mod pack;
 mod picture;
 mod tiff;
@@ -12,6 +13,8 @@ use std::collections::HashSet;
 use std::path::Path;
 
 pub use decode::MAX_PIXELS;
+pub(crate) use own_sizes::Shown;
+pub(super) use own_sizes::{OwnSizes, Viewer};
 #[cfg(feature = "parquet")]
 pub(super) use pack::Piece;
 pub(super) use pack::{Packer, scale_array};
@@ -56,6 +59,7 @@ pub(super) fn read_folders(
     let in_classes = targets::wanted_samples(known, &reading.source.only_classes)?;
     let is_wanted = |&index: &u32| {
         in_classes.as_ref().is_none_or(|wanted| wanted[index as usize])
+            && reading.own_sizes.is_none_or(|own_sizes| own_sizes.wants(index))
             && known.is_none_or(|labels| !labels.name_of(index as usize).is_empty())
     };
     let wanted = Vec::from_iter((0..files.len() as u32).filter(is_wanted));
@@ -63,7 +67,7 @@ pub(super) fn read_folders(
     let piece = |indices: &[u32]| {
         let contents = files::read_all(indices.iter().map(|&index| files[index as usize]));
         packer.pack(indices.iter().zip(contents).map(|(&index, bytes)| {
-            let picture = bytes.and_then(|bytes| packer.decode(&bytes));
+            let picture = bytes.and_then(|bytes| packer.decode(index, &bytes));
             (index, picture.map_err(|problem| (files[index as usize].display().to_string(), problem)))
         }))
     };

@@ -48,11 +48,19 @@ impl<'a> Packer<'a> {
     /// How many images a thread should take at a time.
     pub fn piece_len(&self) -> usize {
         let most = PIECE_BYTES / self.reading.source.size.unwrap_or(DEFAULT_SIZE).with_channels(3).values();
-        most.min(self.total / (8 * rayon::current_num_threads())).max(1)
+        // Measuring can take long, and progress shows only after each piece.
+        let pieces_each = if self.reading.own_sizes.is_some() { 128 } else { 8 };
+        most.min(self.total / (pieces_each * rayon::current_num_threads())).max(1)
     }
 
-    pub fn decode(&self, bytes: &[u8]) -> Result<Picture, String> {
-        let (picture, own_size) = decode(bytes, &|own_size| self.size_for(own_size))?;
+    pub fn decode(&self, index: u32, bytes: &[u8]) -> Result<Picture, String> {
+        if let Some(own_sizes) = self.reading.own_sizes {
+            // One pixel keeps its place among the rows.
+            let stand_in = Picture { shape: Shape::vector(1), element: Element::U8, bytes: vec![0] };
+            self.first_size.get_or_init(|| Size::of(stand_in.shape));
+            return own_sizes.show(index, bytes).map(|()| stand_in);
+        }
+        let (picture, own_size) = decode(bytes, &|own_size| self.size_for(own_size), &mut None)?;
         if own_size != *self.first_size.get_or_init(|| own_size) && !self.sizes_differ.load(Relaxed) {
             self.sizes_differ.store(true, Relaxed);
         }

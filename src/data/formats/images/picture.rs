@@ -53,15 +53,19 @@ impl Picture {
 
     /// In one channel, if all three are the same.
     pub fn grey_if_it_is(self) -> Self {
+        self.as_grey().unwrap_or(self)
+    }
+
+    pub fn as_grey(&self) -> Option<Self> {
         let size = self.element.bytes();
         let pixels = || self.bytes.chunks_exact(3 * size);
         if self.shape.channels != 3
             || !pixels().all(|pixel| (size..3 * size).all(|byte| pixel[byte] == pixel[byte - size]))
         {
-            return self;
+            return None;
         }
         let bytes = pixels().flat_map(|pixel| &pixel[..size]).copied().collect();
-        Self { shape: Shape { channels: 1, ..self.shape }, bytes, ..self }
+        Some(Self { shape: Shape { channels: 1, ..self.shape }, bytes, ..*self })
     }
 
     /// Grey in as many `channels`.

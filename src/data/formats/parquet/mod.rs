@@ -133,10 +133,12 @@ fn pack(shard: &Shard, first: usize, batch: &RecordBatch, packer: &Packer) -> Re
     let files = arrays::image_files(batch.column(0));
     let piece = |start: usize| {
         packer.pack((start..files.len().min(start + packer.piece_len())).map(|row| {
-            let picture =
-                files[row].ok_or_else(|| "it holds no bytes".into()).and_then(|bytes| packer.decode(bytes));
+            let index = (shard.first + first + row) as u32;
+            let picture = files[row]
+                .ok_or_else(|| "it holds no bytes".into())
+                .and_then(|bytes| packer.decode(index, bytes));
             let name = || format!("{}, row {}", shard.input.path().display(), first + row);
-            ((shard.first + first + row) as u32, picture.map_err(|problem| (name(), problem)))
+            (index, picture.map_err(|problem| (name(), problem)))
         }))
     };
     (0..files.len()).into_par_iter().step_by(packer.piece_len()).map(piece).collect()

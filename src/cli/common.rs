@@ -1,0 +1,123 @@
+//! What the commands that read data share.
+
+use std::thread;
+
+use serde::Serialize;
+
+use super::outputs::{Exports, Out, Outputs};
+use super::progress::Progress;
+use super::terminal;
+use crate::Result;
+use crate::data::{Dataset, Source};
+use crate::error::joined;
+use crate::gpu::{DeviceInfo, Gpu};
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// The seed of any random choice
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = parse_seed)]
+    pub seed: u64,
+
+    /// An index or part of a name from `gpu-entsel devices`, if not the first
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<String>,
+
+    #[command(flatten)]
+    pub source: Source,
+
+    /// Centre each image on its non-zero pixels before it is measured
+    #[arg(long, help_heading = "Data")]
+    pub center: bool,
+}
+
+fn parse_seed(text: &str) -> Result<u64, &'static str> {
+    text.parse().map_err(|_| "give a whole number from 0 to 2^64 - 1")
+}
+
+pub fn parse_count(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number above 0, or a share with --keep")
+}
+
+impl Common {
+    pub fn open_gpu(&self) -> Result<Gpu> {
+        Gpu::open(self.device.as_deref())
+    }
+
+    /// For a command that picks samples. While the data is read, the device is opened and warmed up.
+    pub fn open(
+        &self,
+        (out, exports): (&Out, &Exports),
+        progress: &Progress,
+        warm_up: impl FnOnce(&Gpu) -> Result<()>,
+    ) -> Result<(Gpu, Dataset, Outputs)> {
+        let read = || -> Result<_> {
+            let located = self.source.locate(progress)?;
+            let outputs = Outputs::check(out, exports, &located)?;
+            let dataset = located.open(progress)?;
+            outputs.check_data(&dataset)?;
+            Ok((dataset, outputs))
+        };
+        let (gpu, read) = thread::scope(|scope| {
+            let read = scope.spawn(read);
+            let warmed = |gpu| if read.is_finished() { Ok(gpu) } else { warm_up(&gpu).map(|()| gpu) };
+            (self.open_gpu().and_then(warmed), joined(read))
+        });
+        let ((dataset, outputs), gpu) = (read?, gpu?);
+        Ok((gpu, dataset, outputs))
+    }
+}
+
+/// Frees both at once, since freeing decoded data takes as long as closing the device.
+pub fn close(gpu: Gpu, data: impl Send) {
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| drop(data));
+        drop(gpu);
+    });
+}
+
+/// The keys that end every summary.
+#[derive(Serialize)]
+pub struct RunSummary<'a> {
+    device: &'a str,
+    backend: &'a str,
+    seconds: f64,
+    notes: Vec<String>,
+    #[serde(skip)]
+    info: &'a DeviceInfo,
+}
+
+impl<'a> RunSummary<'a> {
+    pub fn new(gpu: &'a Gpu, progress: &Progress, notes: Vec<String>) -> Self {
+        let info = gpu.info();
+        Self { device: &info.name, backend: &info.backend, seconds: progress.seconds(), notes, info }
+    }
+
+    pub fn lines(&self) -> [String; 2] {
+        [format!("device   {}", self.info), format!("time     {:.2} s", self.seconds)]
+    }
+
+    /// Prints the `summary` that this is a part of, or its `lines`, and then the notes.
+    pub fn print(
+        &self,
+        to: Audience,
+        summary: &impl Serialize,
+        lines: impl FnOnce() -> Vec<String>,
+    ) -> Result<()> {
+        match to {
+            Audience::Program => terminal::print_json(summary)?,
+            Audience::Person => terminal::print_lines(&lines())?,
+            Audience::PersonBesidePipe => lines().iter().for_each(|line| terminal::message(line)),
+        }
+        self.notes.iter().for_each(|note| terminal::message(&format!("note: {note}")));
+        Ok(())
+    }
+}
+
+/// Who a summary is for.
+#[derive(Clone, Copy)]
+pub enum Audience {
+    Program,
+    Person,
+    /// Standard output holds a table.
+    PersonBesidePipe,
+}

@@ -1,0 +1,5 @@
+//! Sizes networks for their data.
+
+mod ebcle;
+
+pub use ebcle::{Ebcle, Network};

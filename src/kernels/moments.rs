@@ -1,0 +1,45 @@
+//! Means and standard deviations that merge.
+
+/// The mean and the spread of some values.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Moments {
+    pub(super) count: f64,
+    pub(super) mean: f64,
+    /// Σ (value − mean)²
+    pub(super) squares: f64,
+}
+
+impl Moments {
+    /// Those of one value.
+    pub fn of(value: f64) -> Self {
+        Self { count: 1.0, mean: value, squares: 0.0 }
+    }
+
+    /// Takes in more values.
+    pub fn merge(&mut self, other: Self) {
+        let (apart, share) = (other.mean - self.mean, other.count / (self.count + other.count).max(1.0));
+        self.squares += other.squares + apart * apart * self.count * share;
+        self.mean += apart * share;
+        self.count += other.count;
+    }
+
+    /// The number of values.
+    pub fn count(self) -> usize {
+        self.count as usize
+    }
+
+    /// Their mean.
+    pub fn mean(self) -> f64 {
+        self.mean
+    }
+
+    /// Their population standard deviation.
+    pub fn deviation(self) -> f64 {
+        (self.squares / self.count).sqrt()
+    }
+
+    /// The mean over the standard deviation. Values that are all the same have none.
+    pub fn snr(self) -> Option<f64> {
+        (self.squares > 0.0).then(|| self.mean / self.deviation())
+    }
+}
