@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "benches" / "peers"
@@ -29,12 +30,14 @@ SHARE = "0.3"
 Command = list[str | Path]
 
 
+def read_gzipped(path: Path, header_bytes: int) -> NDArray[np.uint8]:
+    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header_bytes)
+
+
 def make_large_set(source: Path) -> None:
     """Shifted copies of real images, shuffled. Each shift takes the labels on to ten other classes."""
-    with gzip.open(source) as file:
-        images = np.frombuffer(file.read(), np.uint8, offset=16).reshape(-1, 28, 28)
-    with gzip.open(source.with_name(source.name.replace("images-idx3", "labels-idx1"))) as file:
-        labels = np.frombuffer(file.read(), np.uint8, offset=8).astype(int)
+    images = read_gzipped(source, 16).reshape(-1, 28, 28)
+    labels = read_gzipped(source.with_name(source.name.replace("images-idx3", "labels-idx1")), 8).astype(int)
     copies = range(-(-SAMPLES // len(images)))
     order = np.random.default_rng(0).permutation(SAMPLES)
     shifted = np.concatenate([np.roll(images, (copy % 4 - 2, copy // 4 - 2), (1, 2)) for copy in copies])
@@ -125,27 +128,31 @@ def resident(bench: Command, torch_device: str | None) -> None:
         print("|", " | ".join(map(str, cells)), "|")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_for(description: str | None, rounds: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     debian_images = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
-    parser.add_argument("--images", type=Path, default=debian_images, help="gzipped 28×28 images to copy")
-    parser.add_argument("--rounds", type=int, default=31, help="runs of each whole process")
-    parser.add_argument("--peer", type=Path, action="append", default=[], help="another NumPy script to time")
+    parser.add_argument("--images", type=Path, default=debian_images, help="gzipped IDX of 28×28 images")
+    parser.add_argument("--rounds", type=int, default=rounds, help="runs of each whole process")
     parser.add_argument("--torch", metavar="DEVICE", help="also time PyTorch there, such as on cuda")
     parser.add_argument(
         "--built", type=Path, metavar="FOLDER", help="holds gpu-entsel and resident, ready built"
     )
-    args = parser.parse_args()
+    return parser
 
-    bench: Command
-    if args.built:
-        binary, bench = args.built.resolve() / "gpu-entsel", [args.built.resolve() / "resident"]
-    else:
-        run(["cargo", "build", "--release", "--bins", "--benches"])
-        binary, bench = (
-            ROOT / "target/release/gpu-entsel",
-            ["cargo", "bench", "-q", "--bench", "resident", "--"],
-        )
+
+def built(folder: Path | None) -> tuple[Path, Command]:
+    """The command, and the benchmark of resident data."""
+    if folder:
+        return folder.resolve() / "gpu-entsel", [folder.resolve() / "resident"]
+    run(["cargo", "build", "--release", "--bins", "--benches"])
+    return ROOT / "target/release/gpu-entsel", ["cargo", "bench", "-q", "--bench", "resident", "--"]
+
+
+def main() -> None:
+    parser = parser_for(__doc__, rounds=31)
+    parser.add_argument("--peer", type=Path, action="append", default=[], help="another NumPy script to time")
+    args = parser.parse_args()
+    binary, bench = built(args.built)
     make_large_set(args.images)
     whole_process(binary, [*map(Path.resolve, args.peer), PEERS / "numpy_threads.py"], args.rounds)
     resident(bench, args.torch)

@@ -1,11 +1,12 @@
-//! Fashion-MNIST as Debian ships it, against float64 results from NumPy.
+//! Fashion-MNIST as Debian ships it, and some of CIFAR-10, against float64 results from NumPy and scikit-image.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use gpu_entsel::data::{Dataset, Source};
 use gpu_entsel::gpu::Gpu;
-use gpu_entsel::select::{Keep, Method, Options, select};
+use gpu_entsel::inspect::{self, inspect};
+use gpu_entsel::select::{Keep, Method, Options, ValidationOptions, select, validation_set};
 
 const FASHION_MNIST: &str = "/usr/share/datasets/fashion-mnist";
 
@@ -15,11 +16,19 @@ struct Expected {
     centmax_score: f64,
     #[serde(rename = "centmax_keep_0.3")]
     kept: u8,
+    local_entropy_r1: f64,
+    local_entropy_r5: f64,
+    shannon_entropy: f64,
+    snr: f64,
+    surprisal: f64,
+}
+
+fn reference(file: &str) -> PathBuf {
+    std::env::var_os("GPU_ENTSEL_REFERENCE").map_or("../shared".into(), PathBuf::from).join(file)
 }
 
 fn expected() -> Vec<Expected> {
-    let folder = std::env::var_os("GPU_ENTSEL_REFERENCE").map_or("../shared".into(), PathBuf::from);
-    let file = folder.join("expected/fashion-mnist-t10k.csv");
+    let file = reference("expected/fashion-mnist-t10k.csv");
     let mut reader = csv::Reader::from_path(file).expect("GPU_ENTSEL_REFERENCE names the reference folder");
     reader.deserialize().map(Result::unwrap).collect()
 }
@@ -56,6 +65,64 @@ fn the_test_split_matches_numpy_in_every_profile() {
         }
         println!("{profile}: scores within {worst:.1e}, {differing} samples chosen differently");
     }
+}
+
+#[test]
+fn the_measures_of_the_test_split_match_scikit_image_in_every_profile() {
+    let (expected, dataset, gpu) = (expected(), test_split(), Gpu::open(None).unwrap());
+    for profile in gpu.profiles() {
+        let gpu = gpu.with_profile(profile).unwrap();
+        let [narrow, wide] =
+            [1, 5].map(|radius| inspect(&gpu, &dataset, &at_radius(radius), &()).unwrap().measures);
+        let subset = validation_set(&gpu, &dataset, &ValidationOptions::default(), &()).unwrap();
+        let mut worst = [0f64; 5];
+        for (index, row) in expected.iter().enumerate() {
+            let errors = [
+                f64::from(narrow[index].local_entropy_bits.unwrap()) - row.local_entropy_r1,
+                f64::from(wide[index].local_entropy_bits.unwrap()) - row.local_entropy_r5,
+                f64::from(narrow[index].shannon_entropy_nats) - row.shannon_entropy,
+                narrow[index].snr.unwrap() - row.snr,
+                subset.surprisals[index] - row.surprisal,
+            ];
+            assert!(errors.iter().all(|error| error.abs() <= 1e-4), "sample {index}, {profile}: {errors:?}");
+            worst = std::array::from_fn(|measure| worst[measure].max(errors[measure].abs()));
+        }
+        println!(
+            "{profile}: r = 1, r = 5, Shannon, SNR and surprisal within {:?}",
+            worst.map(|error| format!("{error:.1e}"))
+        );
+
+        let of_the_kept =
+            subset.indices.iter().map(|&index| expected[index as usize].surprisal).sum::<f64>() / 1000.0;
+        assert!((subset.overall.entropy_bits - 4.566335).abs() < 2e-6);
+        assert!((subset.overall.subset_entropy_bits.unwrap() - of_the_kept).abs() < 2e-6);
+        assert!((of_the_kept / 4.566335 - 1.0).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn the_figures_of_cifar_10_come_out() {
+    let dataset = Source { path: Some(reference("data/cifar10/test_batch.bin")), ..Source::default() }
+        .open(&())
+        .unwrap();
+    let gpu = Gpu::open(None).unwrap();
+    let [narrow, wide] = [1, 5].map(|radius| inspect(&gpu, &dataset, &at_radius(radius), &()).unwrap());
+    let overall = narrow.overall;
+    let figures = [
+        overall.local_entropy_bits,
+        wide.overall.local_entropy_bits,
+        Some(overall.shannon_entropy_nats),
+        overall.snr,
+    ];
+    assert_eq!(
+        figures.map(|figure| format!("{:.5}", figure.unwrap())),
+        ["2.08103", "5.08952", "5.03484", "2.41286"]
+    );
+    assert_eq!(narrow.ebcle.blocks, 4);
+}
+
+fn at_radius(radius: u32) -> inspect::Options {
+    inspect::Options { radius: Some(radius.try_into().unwrap()), ..Default::default() }
 }
 
 #[test]

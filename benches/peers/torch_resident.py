@@ -1,4 +1,4 @@
-"""The cases of `benches/resident.rs` in PyTorch, on resident data. Arguments: images, labels, device, out.
+"""The cases of `benches/resident/selection.rs` in PyTorch, on resident data. Arguments: images, labels, device, out.
 
 Each stage of the selection is written in more than one way, each way is timed eager and compiled, and the
 fastest ones are chained. Prints a line of JSON for each case, and saves the kept indices.

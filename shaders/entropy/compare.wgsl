@@ -1,7 +1,8 @@
 // Local entropy in a small disk, by comparing its pixels with each other, four disks to a word.
 //
 // A thread keeps the last SIDE lines of its strip in registers, each shifted in all SIDE ways. The
-// disk's own file says which of those are its taps, and turns the taps into entropies.
+// disk's own file says which of those are its taps, and turns the taps into entropies. If the switch
+// CHANNELS is not 0, all images have that many, and one span of words holds all the shifts of a line.
 
 // 1 in each byte that is the same in both words, and 1 in `wanted`.
 fn equal_bytes(a: u32, b: u32, wanted: u32) -> u32 {
@@ -24,15 +25,29 @@ fn columns_within(strip: Strip) -> Shifts {
     return within;
 }
 
+// The words from `place` on. Those that no tap uses are never loaded.
+fn load_span(place: i32) -> array<u32, SPAN_WORDS> {
+    var span: array<u32, SPAN_WORDS>;
+    var low = word_at(place >> 2u);
+    /* unroll */ for (var word = 0u; word < SPAN_WORDS; word++) {
+        let high = word_at((place >> 2u) + i32(word) + 1);
+        span[word] = join_words(low, high, place);
+        low = high;
+    }
+    return span;
+}
+
 fn load_line(strip: Strip, y: i32) -> Shifts {
     var line: Shifts;
+    var span: array<u32, SPAN_WORDS>;
     /* unroll */ for (var dx = 0u; dx < SIDE; dx++) {
-        let place = strip.start + y * strip.line + strip.left + (i32(dx) - RADIUS) * strip.channels;
-        var low = word_at(place >> 2u);
+        if dx == 0u || CHANNELS == 0u {
+            span = load_span(strip.start + y * strip.line + strip.left + (i32(dx) - RADIUS) * strip.channels);
+        }
+        const skipped = dx * CHANNELS;
         /* unroll */ for (var word = 0u; word < WORDS; word++) {
-            let high = word_at((place >> 2u) + i32(word) + 1);
-            line[dx][word] = join_words(low, high, place);
-            low = high;
+            const at = word + skipped / 4u;
+            line[dx][word] = join_words(span[at], span[at + 1u], i32(skipped));
         }
     }
     return line;

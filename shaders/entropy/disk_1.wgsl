@@ -5,6 +5,7 @@
 const RADIUS = 1;
 const SIDE = 3u;
 const WORDS = 4u;
+const SPAN_WORDS = 6u;
 const TAPS = 5u;
 const TAP_PLACES = array(vec2i(1, 0), vec2i(0, 1), vec2i(1, 1), vec2i(2, 1), vec2i(1, 2));
 const TABLE_QUADS = 24u;

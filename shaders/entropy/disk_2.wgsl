@@ -5,6 +5,7 @@
 const RADIUS = 2;
 const SIDE = 5u;
 const WORDS = 2u;
+const SPAN_WORDS = 6u;
 const TAPS = 13u;
 const TAP_PLACES = array(
     vec2i(2, 0),

@@ -8,7 +8,9 @@ use super::data_summary::{self, DataSummary};
 use super::outputs::{Exports, Out};
 use super::progress::Progress;
 use crate::data::{Dataset, Purpose};
-use crate::select::{Entropies, Fraction, Keep, Rule, ValidationOptions, ValidationSet, validation_set};
+use crate::select::{
+    Entropies, Fraction, Keep, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation,
+};
 use crate::{Levels, Result, Shape};
 
 #[derive(clap::Args)]
@@ -70,7 +72,8 @@ pub fn run(mut args: Args, audience: Audience) -> Result<()> {
         center: args.common.center,
     };
     args.common.source.purpose = Purpose::Validation;
-    let (gpu, dataset, outputs) = args.common.open((&args.out, &args.exports), &progress, |_| Ok(()))?;
+    let (gpu, dataset, outputs) =
+        args.common.open((&args.out, &args.exports), &progress, |gpu| warm_up_validation(gpu, &options))?;
     let subset = validation_set(&gpu, &dataset, &options, &progress)?;
     outputs.write(&dataset, &subset.selected, &subset.indices, &progress, |out| {
         subset.write_csv(&dataset, out)

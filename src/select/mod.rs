@@ -35,4 +35,4 @@ pub use options::{Method, Options};
 pub use quotas::quotas;
 pub use stages::{DeviceSelection, Samples, record};
 pub use streaming::{ClassSummary, MAX_PIVOT_VALUES, Selection, select, warm_up};
-pub use validation::{Entropies, Rule, ValidationOptions, ValidationSet, validation_set};
+pub use validation::{Entropies, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation};

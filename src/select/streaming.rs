@@ -96,12 +96,15 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
 /// Compiles the kernels that [`select`] needs for ordinary images, by selecting from a few. That is worth
 /// doing while a data set is still being decoded.
 pub fn warm_up(gpu: &Gpu, options: &Options) -> Result<()> {
+    select(gpu, &few_images()?, &Options { keep: Options::default().keep, ..options.clone() }, &()).map(drop)
+}
+
+pub(super) fn few_images() -> Result<Dataset> {
     // More than the kernel for short segments takes.
     const SAMPLES: usize = 1024;
     let shape = Shape { height: 4, width: 4, channels: 1 };
     let labels = Labels::from_numbers(&Vec::from_iter((0..SAMPLES as i64).map(|sample| sample % 2)));
-    let dataset = Dataset::from_values(&vec![u8::MAX; SAMPLES * shape.values()], shape, labels)?;
-    select(gpu, &dataset, &Options { keep: Options::default().keep, ..options.clone() }, &()).map(drop)
+    Dataset::from_values(&vec![u8::MAX; SAMPLES * shape.values()], shape, labels)
 }
 
 /// Refuses more samples than one binding has so many `bytes` for.

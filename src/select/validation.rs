@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::stages::first_of_each_class;
-use super::streaming::{check_samples, download_kept, indices_of};
+use super::streaming::{check_samples, download_kept, few_images, indices_of};
 use super::{Fraction, Keep, quotas};
 use crate::data::{Dataset, Labels};
 use crate::error::ensure;
@@ -138,6 +138,12 @@ pub fn validation_set(
     }
     classes.retain(|(_, class)| class.samples > 0);
     Ok(ValidationSet { indices: indices_of(&selected, dataset), selected, surprisals, overall, classes })
+}
+
+/// Does for [`validation_set`] what [`warm_up`](super::warm_up) does for a selection.
+pub fn warm_up_validation(gpu: &Gpu, options: &ValidationOptions) -> Result<()> {
+    let options = ValidationOptions { keep: ValidationOptions::default().keep, ..options.clone() };
+    validation_set(gpu, &few_images()?, &options, &()).map(drop)
 }
 
 fn choose(

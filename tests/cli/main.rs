@@ -6,6 +6,8 @@ mod damage;
 mod export;
 mod folders;
 mod idx;
+mod inspect;
 mod select;
 mod support;
 mod tables;
+mod validation;

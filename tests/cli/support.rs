@@ -126,6 +126,15 @@ impl Folder {
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
     }
 
+    /// The cells of one column of the table on standard output.
+    #[track_caller]
+    pub fn column(&self, line: &str, name: &str) -> Vec<String> {
+        let csv = self.ok(&format!("{line} --out -")).stdout;
+        let mut reader = csv::Reader::from_reader(csv.as_bytes());
+        let place = reader.headers().unwrap().iter().position(|own| own == name).unwrap();
+        reader.records().map(|record| record.unwrap()[place].to_owned()).collect()
+    }
+
     /// The command fails with this status and one line that holds all the `parts`, and writes nothing.
     #[track_caller]
     pub fn refuses(&self, line: &str, status: i32, parts: &[&str]) {
@@ -159,6 +168,11 @@ pub struct Row {
 pub fn assert_scores(rows: &[Row], expected: &[f64]) {
     assert_eq!(rows.len(), expected.len());
     assert!(rows.iter().zip(expected).all(|(row, score)| (row.score - score).abs() < 2e-6), "{rows:?}");
+}
+
+#[track_caller]
+pub fn assert_near(number: &serde_json::Value, expected: f64) {
+    assert!((number.as_f64().unwrap() - expected).abs() < 2e-6, "{number} is not {expected}");
 }
 
 #[cfg(unix)]

@@ -15,12 +15,13 @@ REFERENCE = Path(os.environ.get("GPU_ENTSEL_REFERENCE", ROOT.parent / "shared"))
 
 
 class Command:
-    def __init__(self, folder):
+    def __init__(self, folder, name):
         self.folder = folder
+        self.name = name
         self.exports = 0
 
     def run(self, *args):
-        line = [ROOT / "target/release/gpu-entsel", "select", *map(str, args)]
+        line = [ROOT / "target/release/gpu-entsel", self.name, *map(str, args)]
         return subprocess.run(line, capture_output=True, text=True, cwd=self.folder, check=False, timeout=60)
 
     def ok(self, *args):
@@ -65,7 +66,17 @@ class Command:
 @pytest.fixture
 def select(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Command(tmp_path)
+    return Command(tmp_path, "select")
+
+
+@pytest.fixture
+def inspect(select):
+    return Command(select.folder, "inspect")
+
+
+@pytest.fixture
+def validation_set(select):
+    return Command(select.folder, "validation-set")
 
 
 @pytest.fixture(scope="session")

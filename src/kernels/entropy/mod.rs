@@ -26,12 +26,13 @@ macro_rules! on_strips {
 }
 
 const MAP: Switch = Switch::flag("MAP");
+const CHANNELS: Switch = Switch { name: "CHANNELS", values: &["0u", "1u", "3u"] };
 const COUNT_BITS: Switch = Switch { name: "COUNT_BITS", values: &["8u", "16u"] };
 
 pub(super) const DISK_1: Kernel<StripParams> =
-    Kernel::new("entropy_disk_1", on_strips!("entropy/disk_1", "entropy/compare"), &[MAP]);
+    Kernel::new("entropy_disk_1", on_strips!("entropy/disk_1", "entropy/compare"), &[MAP, CHANNELS]);
 pub(super) const DISK_2: Kernel<StripParams> =
-    Kernel::new("entropy_disk_2", on_strips!("entropy/disk_2", "entropy/compare"), &[MAP]);
+    Kernel::new("entropy_disk_2", on_strips!("entropy/disk_2", "entropy/compare"), &[MAP, CHANNELS]);
 pub(super) const SLIDE: Kernel<StripParams> =
     Kernel::new("entropy_slide", on_strips!("entropy/slide"), &[MAP, COUNT_BITS]).narrow();
 pub(super) const MEANS: Kernel<CountParams> =
@@ -63,7 +64,7 @@ impl LocalEntropy {
     /// image and line after line, with nothing between them.
     pub fn add(&self, recording: &mut Recording, images: &Images, map: Option<&Buffer<f32>>) -> Result<()> {
         let gpu = recording.gpu().clone();
-        let plan = Plan::new(self.radius, gpu.profile());
+        let plan = Plan::new(self.radius, &images.runs, gpu.profile());
         let tasks = images.tasks(&gpu, self.means.len(), |run| {
             run.shape.line().div_ceil(plan.columns) * run.lines.len().div_ceil(plan.lines)
         })?;

@@ -2,6 +2,7 @@
 
 use super::{DISK_1, DISK_2, Radius, SLIDE, StripParams};
 use crate::gpu::{Kernel, Profile};
+use crate::kernels::ImageRun;
 
 /// Steps of the fixed point in a bit, as in `lib/strips.wgsl`.
 const BIT_STEPS: f64 = (1 << 22) as f64;
@@ -20,10 +21,12 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(radius: Radius, profile: Profile) -> Self {
+    pub fn new(radius: Radius, runs: &[ImageRun], profile: Profile) -> Self {
+        let is_common = |channels: &usize| runs.iter().all(|run| run.shape.channels == *channels);
+        let channels = [0, 1, 3].iter().position(is_common).unwrap_or(0);
         let comparing = |kernel, columns, table| Self {
             kernel,
-            choices: Vec::new(),
+            choices: vec![channels],
             columns,
             lines: 32,
             table,

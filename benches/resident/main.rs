@@ -1,14 +1,15 @@
-//! Times the kernels on data that is already on the device. `benches/compare.py` runs it beside the peers.
+//! Times the kernels on data that is already on the device. `compare.py` and `entropy.py` run it beside the peers.
+
+mod measures;
+mod selection;
 
 use std::error::Error;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Parser;
-use gpu_entsel::data::Source;
 use gpu_entsel::gpu::{Gpu, Recording, Step};
-use gpu_entsel::kernels::{self, ClassGroups, Order, Pairs, Pivots, RowFormat, Segmented, Window};
-use gpu_entsel::select::{self, Keep, Method, Options, Samples};
+use gpu_entsel::kernels::RowFormat;
 use gpu_entsel::wgpu;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -17,6 +18,9 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 struct Args {
     /// An uncompressed IDX file of 8-bit images, with its labels beside it. Without it, only sort and top-k
     images: Option<PathBuf>,
+    /// In place of those cases, time the measures on each of these uncompressed IDX files of 8-bit images
+    #[arg(long, value_name = "FILE")]
+    measure: Vec<PathBuf>,
     /// An index or part of a name from `gpu-entsel devices`
     #[arg(long)]
     device: Option<String>,
@@ -49,11 +53,24 @@ fn main() -> Result {
     println!("{}", serde_json::json!({ "device": gpu.info(), "profile": gpu.profile().to_string() }));
     let bench = Bench { gpu, args };
     bench.copy()?;
+    if !bench.args.measure.is_empty() {
+        return bench.args.measure.iter().try_for_each(|images| bench.measures(images));
+    }
     if let Some(images) = &bench.args.images {
         bench.selection(images.clone())?;
     }
     bench.pairs("2^24", &[1 << 24], &[("1,000", 1000), ("30%", 5_033_165)])?;
     bench.pairs("100,000 segments of 160", &[160; 100_000], &[("48", 48)])
+}
+
+/// The `count` rows that a file ends with, as a window holds them.
+fn padded_rows(file: &[u8], count: usize, format: RowFormat) -> Vec<u8> {
+    let mut rows = Vec::with_capacity(count * format.stride());
+    for row in file[file.len() - count * format.bytes()..].chunks(format.bytes()) {
+        rows.extend(row);
+        rows.resize(rows.len().next_multiple_of(format.stride()), 0);
+    }
+    rows
 }
 
 impl Bench {
@@ -103,99 +120,6 @@ impl Bench {
             "{}",
             serde_json::json!({ "name": "copy", "seconds": seconds, "dispatches": 1, "bytes": bytes })
         );
-        Ok(())
-    }
-
-    fn selection(&self, images: PathBuf) -> Result {
-        let gpu = &self.gpu;
-        let dataset = Source { path: Some(images.clone()), ..Source::default() }.open(&())?;
-        let format = RowFormat { element: dataset.element(), shape: dataset.shape() };
-        let (stride, file) = (format.stride(), std::fs::read(images)?);
-        let mut pixels = Vec::with_capacity(dataset.len() * stride);
-        for row in file[file.len() - dataset.len() * format.bytes()..].chunks(format.bytes()) {
-            pixels.extend(row);
-            pixels.resize(pixels.len().next_multiple_of(stride), 0);
-        }
-        let window_rows = gpu.binding_limit() / stride;
-        let window = |(index, bytes): (usize, &[u8])| {
-            let first = index * window_rows;
-            Ok(Window { data: gpu.upload(bytes)?, stride, rows: first..first + bytes.len() / stride })
-        };
-        let windows =
-            pixels.chunks(window_rows * stride).enumerate().map(window).collect::<Result<Vec<_>>>()?;
-
-        let (labels, class_counts) = (&gpu.upload(dataset.labels().classes())?, dataset.labels().counts());
-        let samples = Samples { format, scale: dataset.scale(), labels, class_counts };
-        for method in [Method::Centmax, Method::Spread] {
-            let options =
-                Options { method, keep: Keep::Fraction("0.3".parse()?), ranks: false, ..Options::default() };
-            let name = format!("select {method}");
-            if let Some(resident) =
-                self.case(&name, |recording| select::record(recording, samples, &windows, &options))?
-            {
-                let mut kept = gpu.download(&resident.kept)?;
-                kept.sort_unstable();
-                assert!(kept == select::select(gpu, &dataset, &options, &())?.indices, "{name} is wrong");
-            }
-        }
-
-        let mut setup = Recording::new(gpu);
-        let lengths: Vec<_> = windows.iter().map(|window| window.rows.len() as u32).collect();
-        let groups = ClassGroups::record(&mut setup, labels, class_counts.len(), &lengths)?;
-        let pivots = Pivots::new(gpu, format, dataset.scale(), class_counts)?;
-        let average = |recording: &mut Recording| {
-            pivots.clear(recording);
-            windows.iter().try_for_each(|window| pivots.add(recording, window, &groups))?;
-            pivots.finish(recording)
-        };
-        average(&mut setup)?;
-        gpu.run(&setup)?;
-        self.case("pivots", average)?;
-
-        let (products, centered) = (gpu.buffer(dataset.len())?, gpu.buffer(windows[0].data.len())?);
-        self.case("score", |recording| {
-            windows
-                .iter()
-                .try_for_each(|window| kernels::score(recording, window, &groups, &pivots, &products))
-        })?;
-        self.case("center", |recording| {
-            windows
-                .iter()
-                .try_for_each(|window| kernels::center(recording, window, format, &centered).map(drop))
-        })?;
-        Ok(())
-    }
-
-    /// Sorts and selects from f32 keys that are uniform in 0..1, with their positions as values.
-    fn pairs(&self, size: &str, lengths: &[u32], keeps: &[(&str, u32)]) -> Result {
-        let (gpu, len) = (&self.gpu, lengths[0] as usize);
-        let mut rng = fastrand::Rng::with_seed(0);
-        let keys: Vec<f32> = (0..len * lengths.len()).map(|_| rng.f32()).collect();
-        let expected = std::cell::LazyCell::new(|| {
-            let mut order: Vec<u32> = (0..keys.len() as u32).collect();
-            let descending = |&a: &u32, &b: &u32| keys[b as usize].total_cmp(&keys[a as usize]);
-            order.chunks_mut(len).for_each(|segment| segment.sort_by(descending));
-            order
-        });
-        let input = Segmented { keys: &gpu.upload(&keys)?, values: None, lengths, order: Order::Descending };
-        let output = Pairs::new(gpu, keys.len())?;
-
-        if self.case(&format!("sort {size}"), |recording| kernels::sort(recording, input, &output))?.is_some()
-        {
-            assert!(gpu.download(&output.values)? == *expected, "the sort is wrong");
-        }
-        for &(label, keep) in keeps {
-            let counts = vec![keep; lengths.len()];
-            let name = format!("top {label} of {size}");
-            if self.case(&name, |recording| kernels::top_k(recording, input, &counts, &output))?.is_some() {
-                let mut best: Vec<_> =
-                    expected.chunks(len).flat_map(|order| &order[..keep as usize]).copied().collect();
-                let mut found = gpu.download(&output.values.first(best.len())?)?;
-                best.sort_unstable();
-                found.sort_unstable();
-                assert!(found == best, "{name} is wrong");
-            }
-        }
         Ok(())
     }
 
