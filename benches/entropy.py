@@ -38,7 +38,7 @@ def check(name: str, ours: float, theirs: float) -> None:
 
 
 def whole_process(binary: Path, cases: list[tuple[str, Path, int | None]], rounds: int) -> dict[str, float]:
-    """Returns the peer's time on one core."""
+    """Returns the peer's time on one core, without starting and reading."""
     cores, alone = str(os.cpu_count()), {}
     print(f"| whole process | time | peer | ratio | peer on {cores} cores | ratio |\n" + "| --- " * 6 + "|")
     for data_name, data, radius in cases:
@@ -51,14 +51,17 @@ def whole_process(binary: Path, cases: list[tuple[str, Path, int | None]], round
 
         # Taking turns spreads the machine's moods over all commands alike.
         times: list[list[float]] = [[], [], []]
+        measuring = []
         for _ in range(rounds if radius else 7 * rounds):
             for workers, taken in zip(["1", cores], times[1:], strict=True):
                 times[0] += [timed(ours)[0] for _ in range(2)]
                 seconds, output = timed([*peer, workers])
-                check(name, mean, float(output))
+                theirs, inner_seconds = map(float, output.split())
+                check(name, mean, theirs)
+                measuring += [inner_seconds] if taken is times[1] else []
                 taken.append(seconds)
-        own, alone[name], on_all = map(statistics.median, times)
-        peers = [f"{seconds:.2f} s | {seconds / own:.1f}×" for seconds in (alone[name], on_all)]
+        own, on_one, on_all, alone[name] = map(statistics.median, [*times, measuring])
+        peers = [f"{seconds:.2f} s | {seconds / own:.1f}×" for seconds in (on_one, on_all)]
         print(f"| {name} | {own:.3f} s |", " | ".join(peers), "|", flush=True)
     return alone
 
@@ -85,8 +88,10 @@ def resident(
         if torch_device
         else []
     )
-    for way in ways:
-        check(f"{way['name']}, {way['way']}", means[way["name"]], way["mean"])
+    # torch.compile has been seen to get arithmetic on small integers wrong. Such a way does not count.
+    for way in [way for way in ways if not abs(means[way["name"]] - way.get("mean", -1)) < 1e-4]:
+        print(f"left out, as it did not give {means[way['name']]}: {way}", file=sys.stderr)
+        ways.remove(way)
 
     for case in (line for line in lines if "seconds" in line):
         own, seconds = case["name"], case["seconds"]

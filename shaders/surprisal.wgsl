@@ -1,6 +1,6 @@
 // Adds the surprisals of each row's features to its 64 bits of `totals`.
 //
-// A thread takes `span` words of a row.
+// A thread takes `span` words of a row, and neighbouring threads read neighbouring words.
 
 @group(0) @binding(2) var<storage> table: array<u32>;
 @group(0) @binding(3) var<storage, read_write> totals: array<atomic<u32>>;
@@ -12,9 +12,8 @@ fn run(thread: Thread) {
     if row >= params.end_row {
         return;
     }
-    let first = thread.index % spans * params.span;
     var sum = vec2u();
-    for (var word = first; word < min(first + params.span, row_words); word++) {
+    for (var word = thread.index % spans; word < row_words; word += spans) {
         let entries = entries_at(row, word);
         let steps = vec4u(table[entries.x], table[entries.y], table[entries.z], table[entries.w]);
         sum = add_word(sum, dot(steps, vec4u(is_feature(word))));

@@ -140,9 +140,9 @@ pub enum Levels {
     /// 256 equal bins. If the ends are equal, every value gets 0.
     Bins {
         /// Where the first starts.
-        lowest: f32,
+        lowest: f64,
         /// Where the last ends.
-        highest: f32,
+        highest: f64,
     },
 }
 
@@ -152,10 +152,15 @@ impl Levels {
         let coefficients = match self {
             Self::Pixels { bits } => [0.5f64.powi(bits.clamp(8, 128) as i32 - 8), 0.0, 1.0],
             Self::Shares { white } => [255.0 / white, -0.5, 1.0],
-            Self::Bins { lowest, highest } if lowest == highest => [0.0, 0.0, 1.0],
             Self::Bins { lowest, highest } => {
-                let (gain, lowest) = (self.unit_for(1.0), f64::from(lowest));
-                [gain, lowest * gain, (f64::from(highest) - lowest) * gain / 256.0]
+                // The ends are rounded as the values at them are.
+                let (gain, [lowest, highest]) =
+                    (self.unit_for(1.0), [lowest, highest].map(|end| f64::from(end as f32)));
+                if lowest == highest {
+                    [0.0, 0.0, 1.0]
+                } else {
+                    [gain, lowest * gain, (highest - lowest) * gain / 256.0]
+                }
             }
         };
         let coefficients @ [gain, _, step] = coefficients.map(|coefficient| coefficient as f32);
@@ -164,12 +169,23 @@ impl Levels {
         Ok(coefficients)
     }
 
+    /// The same levels, for values from which `origin` has been subtracted.
+    pub(crate) fn less(self, origin: f64) -> Self {
+        let (lowest, highest) = match self {
+            _ if origin == 0.0 => return self,
+            Self::Pixels { bits } => (0.0, f64::from(bits.max(8)).exp2()),
+            Self::Shares { white } => (-0.5 * white / 255.0, 255.5 * white / 255.0),
+            Self::Bins { lowest, highest } => (lowest, highest),
+        };
+        Self::Bins { lowest: lowest - origin, highest: highest - origin }
+    }
+
     /// A power of two that brings the largest magnitude near to `wanted`, and so rounds no value.
     pub(crate) fn unit_for(self, wanted: f64) -> f64 {
         let largest = match self {
             Self::Pixels { bits } => f64::from(bits).exp2(),
             Self::Shares { white } => white,
-            Self::Bins { lowest, highest } => lowest.abs().max(highest.abs()).into(),
+            Self::Bins { lowest, highest } => lowest.abs().max(highest.abs()),
         };
         (wanted / largest).log2().floor().clamp(-120.0, 120.0).exp2()
     }
@@ -178,9 +194,12 @@ impl Levels {
 impl fmt::Display for Levels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Pixels { bits: ..=8 } => write!(f, "the pixels themselves"),
+            Self::Pixels { bits: ..=8 } => write!(f, "the values themselves"),
             Self::Pixels { bits } => write!(f, "the top 8 of {bits} bits"),
             Self::Shares { white } => write!(f, "256 steps from 0 to {white}"),
+            Self::Bins { lowest, highest } if lowest as f32 != highest as f32 => {
+                write!(f, "256 bins from {:?} to {:?}", lowest as f32, highest as f32)
+            }
             Self::Bins { lowest, highest } => write!(f, "256 bins from {lowest:?} to {highest:?}"),
         }
     }

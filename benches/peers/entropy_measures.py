@@ -1,7 +1,9 @@
-"""What `inspect` and `validation-set` measure, in scikit-image and NumPy. Prints the mean."""
+"""What `inspect` and `validation-set` measure, in scikit-image and NumPy. Prints the mean, and the seconds
+that it took once the pixels were in memory."""
 
 import argparse
 import gzip
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
@@ -71,9 +73,14 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
     images = read(args.data)
-    print(
+    if args.radius:
+        # Importing scikit-image is no part of the measuring.
+        sum_of_planes(1, (images[:1, :1], slice(None)))
+    start = time.perf_counter()
+    mean = (
         local_entropy(images, args.radius, args.workers) if args.radius else surprisal(images, args.workers)
     )
+    print(mean, time.perf_counter() - start)
 
 
 if __name__ == "__main__":

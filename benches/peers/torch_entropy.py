@@ -2,9 +2,9 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -37,10 +37,7 @@ def by_pairs(padded: Tensor, radius: int) -> Tensor:
     shifted = taps(padded, radius)
     counts = [sum((other == tap).float() for other in shifted) for tap in shifted]
     factors = [torch.where(tap >= 0, count, 1.0) for tap, count in zip(shifted, counts, strict=True)]
-    product = factors[0]
-    for factor in factors[1:]:
-        product = product * factor
-    return product.log2()
+    return reduce(torch.mul, factors).log2()
 
 
 def by_broadcast(padded: Tensor, radius: int) -> Tensor:
@@ -96,28 +93,24 @@ def ways(radius: int) -> dict[Way, int]:
     return found
 
 
-def entropy_sums(way: Way, radius: int, padded: Tensor, pixels: Tensor) -> Tensor:
+def entropy_sums(way: Way, radius: int, planes: Tensor, pixels: Tensor, above: int, below: int) -> Tensor:
+    """Lines that the image lacks above and below are padded in here, where the compiler can fuse that."""
+    padded = functional.pad(planes.short(), (radius, radius, above, below), value=-1)
     return (pixels.log2() - way(padded, radius) / pixels).sum((1, 2))
 
 
 def mean_entropy(
-    sums: Callable[[Tensor, Tensor], Tensor], radius: int, planes: Tensor, pixels: Tensor, most_pixels: int
+    sums: Callable[..., Tensor], radius: int, planes: Tensor, pixels: Tensor, most_pixels: int
 ) -> Tensor:
     """In pieces that fit the device: some planes, or some lines of one."""
     count, height, width = planes.shape
-    padded = functional.pad(planes.short(), (radius,) * 4, value=-1)
-    some_planes, some_lines = (
-        max(most_pixels // (height * width), 1),
-        min(max(most_pixels // width, 1), height),
-    )
-    pieces = [
-        sums(
-            padded[first : first + some_planes, top : top + some_lines + 2 * radius],
-            pixels[top : top + some_lines],
-        )
-        for first in range(0, count, some_planes)
-        for top in range(0, height, some_lines)
-    ]
+    some_planes = max(most_pixels // (height * width), 1)
+    some_lines = min(max(most_pixels // width, 1), height)
+    pieces = []
+    for first, top in product(range(0, count, some_planes), range(0, height, some_lines)):
+        start, end = top - radius, min(top + some_lines, height) + radius
+        piece = planes[first : first + some_planes, max(start, 0) : end]
+        pieces.append(sums(piece, pixels[top : top + some_lines], max(-start, 0), max(end - height, 0)))
     return torch.cat(pieces).double().sum() / planes.numel()
 
 
@@ -132,6 +125,7 @@ def main() -> None:
     images = torch.from_numpy(np.fromfile(args.images, np.uint8, offset=20).reshape(sizes)).to(args.device)
     planes = images.permute(0, 3, 1, 2).flatten(0, 1).contiguous()
     most_elements = 1 << (31 if planes.is_cuda else 26)
+    tuning = "max-autotune-no-cudagraphs" if planes.is_cuda else "default"
 
     for radius in args.radii:
         inside = torch.ones(1, 1, *planes.shape[1:], device=args.device)
@@ -139,15 +133,18 @@ def main() -> None:
         for way, elements in ways(radius).items():
             torch.compiler.reset()
             eager = partial(entropy_sums, way, radius)
-            for mode, sums in [("eager", eager), ("compiled", torch.compile(eager, dynamic=False))]:
+            for mode, sums in [
+                ("eager", eager),
+                ("compiled", torch.compile(eager, dynamic=False, mode=tuning)),
+            ]:
                 work = partial(mean_entropy, sums, radius, planes, pixels, most_elements // elements)
                 name = f"{args.images.stem}, r = {radius}"
+                result: dict[str, object] = {"name": name, "way": f"{way.__name__}, {mode}"}
                 try:
-                    result = {"mean": work().item(), "seconds": seconds(work, args.device)}
+                    result |= {"mean": work().item(), "seconds": seconds(work, args.device)}
                 except RuntimeError as error:
-                    print(f"{name}, {way.__name__}, {mode}: {error}", file=sys.stderr)
-                else:
-                    print(json.dumps({"name": name, "way": f"{way.__name__}, {mode}", **result}), flush=True)
+                    result["error"] = str(error)
+                print(json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::terminal;
-use crate::Unreadable;
-use crate::data::Roster;
+use crate::data::{Roster, Source};
+use crate::{Levels, Unreadable};
 
 #[derive(Serialize)]
 pub struct DataSummary<'a> {
@@ -44,10 +44,13 @@ pub fn class_table<const N: usize>(
     total: Option<[String; N]>,
 ) -> Vec<String> {
     const TABLE_ROWS: usize = 20;
+    const LABEL_CHARS: usize = 40;
     let count = classes.len();
     let rows = classes.take(TABLE_ROWS).chain(total.filter(|_| count > 1)).map(|mut row| {
         if row[0].is_empty() {
             row[0] = "all".into();
+        } else if let Some((end, _)) = row[0].char_indices().nth(LABEL_CHARS) {
+            row[0].replace_range(end.., "…");
         }
         row
     });
@@ -70,8 +73,23 @@ pub fn notes(roster: &Roster) -> Vec<String> {
             "this ran on a built-in sample of Fashion-MNIST; name a file or folder to use your own data"
                 .into(),
         );
-    } else if origin.labels.is_none() {
+    } else if origin.labels.is_none() && roster.len() > 1 {
         notes.push("without labels, all samples are one class; --labels or --label-column names them".into());
     }
     notes
+}
+
+/// A note, if `--scale` was given and had no say in these grey levels.
+pub fn unused_scale(source: &Source, levels: &[Levels]) -> Option<String> {
+    let is_unused =
+        source.scale.is_some() && !levels.iter().any(|levels| matches!(levels, Levels::Shares { .. }));
+    is_unused.then(|| {
+        "--scale changed nothing: it sets the grey levels only of fractions that it brings into 0..1".into()
+    })
+}
+
+/// As in `300 (30.0%)`.
+pub fn share(kept: usize, samples: usize) -> String {
+    let percent = 100.0 * kept as f64 / samples as f64;
+    if percent < 0.1 { format!("{kept} (under 0.1%)") } else { format!("{kept} ({percent:.1}%)") }
 }

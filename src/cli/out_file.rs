@@ -32,8 +32,17 @@ impl OutFile {
         }
         let failed = |error| out.out_of_reach(error);
         let target = behind_links(path).map_err(failed)?;
+        let is_picture = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        let holds_it =
+            |root: &&Path| root.canonicalize().is_ok_and(|root| root != target && target.starts_with(root));
+        if is_picture && source.has_paths() && source.data().iter().any(holds_it) {
+            return Err(Error::file(
+                path,
+                format!("it would become one of the images; give {flag} a file outside their folder"),
+            ));
+        }
         match fs::metadata(&target) {
-            Ok(_) if is_input(&target, source) => {
+            Ok(_) if is_input(&target, is_picture, source) => {
                 return Err(Error::file(
                     path,
                     format!("it is an input of this command; give {flag} another file"),
@@ -88,10 +97,10 @@ impl Written<'_> {
     }
 }
 
-fn is_input(target: &Path, source: &Located) -> bool {
+fn is_input(target: &Path, is_picture: bool, source: &Located) -> bool {
     let mut inputs = source.inputs();
     // Finding each image behind its links takes time, and only a picture could be one.
-    if target.extension().is_none_or(|extension| !["csv", "npy", "txt"].iter().any(|own| extension == *own)) {
+    if is_picture {
         inputs.extend((0..).map_while(|index| source.path_of(index)));
     }
     inputs.par_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))

@@ -103,8 +103,7 @@ impl Summary<'_> {
         });
         lines.extend(data_summary::class_table(["class", "samples", "kept", "scores"], &[1, 2], rows, None));
 
-        let share = 100.0 * *kept as f64 / *samples as f64;
-        lines.push(format!("kept     {kept} ({share:.1}%) by {method}"));
+        lines.push(format!("kept     {} by {method}", data_summary::share(*kept, *samples)));
         lines.extend(self.run.lines());
         lines.push(args.out.line());
         lines.extend(args.exports.lines(*kept, samples - kept));

@@ -7,7 +7,7 @@ use super::common::{self, Audience, Common, RunSummary, parse_count};
 use super::data_summary::{self, DataSummary};
 use super::outputs::{Exports, Out};
 use super::progress::Progress;
-use crate::data::{Dataset, Purpose};
+use crate::data::{Dataset, Purpose, Source};
 use crate::select::{
     Entropies, Fraction, Keep, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation,
 };
@@ -88,7 +88,7 @@ pub fn run(mut args: Args, audience: Audience) -> Result<()> {
         shape: dataset.shape(),
         levels: dataset.levels(),
         out: args.out.path.display().to_string(),
-        run: RunSummary::new(&gpu, &progress, notes(&dataset, &options, &subset)),
+        run: RunSummary::new(&gpu, &progress, notes(&dataset, &args.common.source, options.rule, &subset)),
         per_class: subset.classes.iter().map(|(label, entropies)| Class { label, entropies }).collect(),
     };
     summary.run.print(audience, &summary, || summary.lines(&dataset, &args))?;
@@ -130,14 +130,14 @@ impl Summary<'_> {
             let all = format!("{:.4}", class.entropy_bits);
             [label.to_string(), class.samples.to_string(), class.kept.to_string(), all, subset]
         });
-        let header = ["class", "samples", "kept", "entropy", "of the kept"];
+        let header = ["class", "samples", "kept", "entropy (bits a feature)", "of the kept"];
         lines.extend(data_summary::class_table(header, &[1, 2, 3, 4], rows, None));
 
         let mass = self.mass.map(|mass| format!(", up to a mass of {}", f64::from(mass))).unwrap_or_default();
-        let (share, subset_bits) = (100.0 * kept as f64 / samples as f64, subset_entropy_bits.unwrap_or(0.0));
+        let subset_bits = subset_entropy_bits.unwrap_or(0.0);
         let change = 100.0 * (subset_bits - entropy_bits) / entropy_bits.max(f64::MIN_POSITIVE);
         lines.extend([
-            format!("kept     {kept} ({share:.1}%) by {}{mass}", self.rule),
+            format!("kept     {} by {}{mass}", data_summary::share(kept, samples), self.rule),
             format!("entropy  {entropy_bits:.6} bits a feature in the data, {subset_bits:.6} in the subset ({change:+.3}%)"),
         ]);
         lines.extend(self.run.lines());
@@ -147,15 +147,16 @@ impl Summary<'_> {
     }
 }
 
-fn notes(dataset: &Dataset, options: &ValidationOptions, subset: &ValidationSet) -> Vec<String> {
+fn notes(dataset: &Dataset, source: &Source, rule: Rule, subset: &ValidationSet) -> Vec<String> {
     let mut notes = data_summary::notes(dataset.roster());
+    notes.extend(data_summary::unused_scale(source, &[dataset.levels()]));
     if dataset.origin().located.unfit_split().is_some() {
         notes.push(
             "this is a training split, the only one there; validate on samples that a model has not seen"
                 .into(),
         );
     }
-    if options.rule == Rule::Probable && subset.overall.kept < subset.overall.samples {
+    if rule == Rule::Probable && subset.overall.kept < subset.overall.samples {
         notes.push("the most probable samples are the easy ones, so accuracy on them overstates a model; spread does not".into());
     }
     let empty = subset.classes.iter().filter(|(_, class)| class.kept == 0).count();

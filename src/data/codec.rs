@@ -193,6 +193,13 @@ impl Codec {
         dispatch!(self, survey(bytes))
     }
 
+    pub fn to_f64(self, bytes: &[u8]) -> Vec<f64> {
+        fn to_f64<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> Vec<f64> {
+            decode::<T, SWAPPED>(bytes).map(T::to_f64).collect()
+        }
+        dispatch!(self, to_f64(bytes))
+    }
+
     /// Writes the values as an `element` that their survey allows.
     pub fn convert(self, bytes: &[u8], element: Element, target: &mut [u8]) {
         #[multiversion(targets("x86_64+avx2"))]
@@ -218,13 +225,6 @@ impl Codec {
     pub fn new(kind: Kind, value_bytes: usize, big_endian: bool) -> Option<Self> {
         let exists = matches!((kind, value_bytes), (_, 2 | 4 | 8) | (Kind::Unsigned | Kind::Signed, 1));
         exists.then_some(Self { kind, value_bytes, big_endian: big_endian && value_bytes > 1 })
-    }
-
-    pub fn to_f64(self, bytes: &[u8]) -> Vec<f64> {
-        fn to_f64<T: Value, const SWAPPED: bool>(bytes: &[u8]) -> Vec<f64> {
-            decode::<T, SWAPPED>(bytes).map(T::to_f64).collect()
-        }
-        dispatch!(self, to_f64(bytes))
     }
 
     /// The values of an integer type, without the rounding of an f64.

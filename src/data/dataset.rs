@@ -2,17 +2,14 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 
 use super::codec::Codec;
 use super::rows::{Block, Rows};
 use super::samples::Samples;
 use super::survey::Survey;
-use super::{Fingerprint, Labels, Roster, Value};
+use super::{Labels, Roster, Value};
 use crate::error::ensure;
-use crate::{Element, Error, Levels, Monitor, Result, Scale, Shape};
+use crate::{Element, Levels, Result, Scale, Shape};
 
 /// The most samples that a data set may hold. A device may allow fewer.
 pub const MAX_SAMPLES: usize = 500_000_000;
@@ -136,24 +133,6 @@ impl Dataset {
     /// `stride` bytes. All cores take part.
     pub(crate) fn read(&self, first: usize, target: &mut [u8], stride: usize) -> Result<()> {
         self.samples.read(first, self.element(), target, stride)
-    }
-
-    /// One for each sample. All cores take part.
-    pub(crate) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
-        let (shape, element, piece_rows) = (self.shape(), self.element(), self.samples.rows.piece_rows());
-        let (mut fingerprints, done) = (vec![Fingerprint::default(); self.len()], AtomicUsize::new(0));
-        let row_bytes = shape.values() * element.bytes();
-        let pieces = fingerprints.par_chunks_mut(piece_rows).enumerate();
-        pieces.try_for_each_init(Vec::new, |rows, (piece, fingerprints)| {
-            monitor.checkpoint("comparing", done.fetch_add(piece_rows, Ordering::Relaxed), self.len())?;
-            rows.resize(fingerprints.len() * row_bytes, 0);
-            self.read(piece * piece_rows, rows, row_bytes)?;
-            for (fingerprint, row) in fingerprints.iter_mut().zip(rows.chunks(row_bytes)) {
-                *fingerprint = Fingerprint::of(shape, element, row);
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(fingerprints)
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// Copies the values. Their grey levels follow from them as those of a [`Dataset`](super::Dataset) do.
+    /// Copies the values, as f32 unless they are pixels of up to 16 bits. Their grey levels follow from them as those of a [`Dataset`](super::Dataset) do.
     pub fn from_values<T: Value>(values: &[T], shape: Shape) -> Result<Self> {
         let (len, codec, source) = (values.len(), Codec::of::<T>(), bytemuck::cast_slice(values));
         ensure!(len == shape.values(), "an image of {shape} has {} values, not {len}", shape.values());
@@ -60,9 +60,16 @@ impl fmt::Debug for Image {
 pub(crate) struct Fingerprint([u8; 16]);
 
 impl Fingerprint {
-    pub(super) fn of(shape: Shape, element: Element, bytes: &[u8]) -> Self {
-        let format = [shape.height, shape.width, shape.channels, element.bytes()];
-        let hash = XxHash3_128::oneshot(bytes) ^ XxHash3_128::oneshot(bytemuck::bytes_of(&format));
+    pub(super) fn of(shape: Shape, bytes: &[u8]) -> Self {
+        let sizes = [shape.height, shape.width, shape.channels];
+        let hash =
+            XxHash3_128::oneshot(bytes) ^ XxHash3_128::oneshot(bytemuck::bytes_of(&sizes)).rotate_left(1);
         Self(hash.to_le_bytes())
+    }
+
+    pub(super) fn of_numbers(shape: Shape, mut values: Vec<f64>) -> Self {
+        // This turns −0 into 0.
+        values.iter_mut().for_each(|value| *value += 0.0);
+        Self::of(shape, bytemuck::cast_slice(&values))
     }
 }

@@ -17,6 +17,7 @@
 
 mod codec;
 mod dataset;
+mod exact;
 #[cfg(feature = "formats")]
 mod formats;
 mod image;

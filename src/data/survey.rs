@@ -90,6 +90,12 @@ impl Survey {
         self.lowest >= 0.0 && !self.fractional
     }
 
+    /// Whether floats are whole numbers, and so not shares of white.
+    #[cfg(feature = "formats")]
+    pub(super) fn is_counts(self) -> bool {
+        !self.fractional && self.largest() > 1.0
+    }
+
     /// Whether the values lie in 0..=1 once they are divided.
     pub(super) fn is_shares(self, divisor: f64) -> bool {
         self.lowest >= 0.0 && self.highest <= divisor
@@ -102,7 +108,7 @@ impl Survey {
         } else if self.is_shares(divisor) {
             Levels::Shares { white: divisor }
         } else {
-            Levels::Bins { lowest: self.lowest as f32, highest: self.highest as f32 }
+            Levels::Bins { lowest: self.lowest, highest: self.highest }
         }
     }
 

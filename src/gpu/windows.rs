@@ -6,8 +6,8 @@ use std::ops::{Range, RangeInclusive};
 use super::{Buffer, Gpu, Profile, Recording};
 use crate::Result;
 
-/// Device memory for windows of rows. Data that fits is uploaded once and stays. The windows of larger
-/// data take turns, and the host fills one while a GPU works on another.
+/// Device memory for windows of rows. Data that fits is uploaded once and stays for later passes. Other
+/// windows take turns, and the host fills one while a GPU works on another.
 pub(crate) struct Windows {
     gpu: Gpu,
     ranges: Vec<Range<usize>>,
@@ -30,7 +30,13 @@ const LARGEST_WINDOW: usize = 128 << 20;
 impl Windows {
     /// Plans windows for `rows` rows that lie `stride` bytes apart on the device. Within limits, a
     /// window's size lies in `wanted_bytes`, for work that costs much for each window or for each row.
-    pub fn new(gpu: &Gpu, rows: usize, stride: usize, wanted_bytes: RangeInclusive<usize>) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        rows: usize,
+        stride: usize,
+        wanted_bytes: RangeInclusive<usize>,
+        passes: usize,
+    ) -> Result<Self> {
         // A software adapter shares the host's cores and cache, so the two take turns on one small
         // window. Page faults would make resident data cost it more than a second upload does.
         let (usual_bytes, resident_windows, most_in_flight) = match gpu.profile() {
@@ -42,7 +48,7 @@ impl Windows {
         let window_rows = (window_bytes / stride).clamp(1, rows.max(1));
         let ranges: Vec<_> =
             (0..rows).step_by(window_rows).map(|first| first..rows.min(first + window_rows)).collect();
-        let stays = rows * stride <= resident_windows * usual_bytes.min(window_bytes);
+        let stays = passes > 1 && rows * stride <= resident_windows * usual_bytes.min(window_bytes);
 
         let usage = gpu.direct_upload();
         let slot = |_| Ok(Slot { buffer: gpu.buffer_with(window_rows * stride, usage)?, window: None });

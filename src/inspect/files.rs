@@ -21,6 +21,13 @@ pub fn inspect_files(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<(Inspection, Roster)> {
+    if let (true, Some(index)) = (located.has_paths(), options.map) {
+        ensure!(
+            located.path_of(index).is_some(),
+            "there is no image with the index {index}; give a smaller --map-index"
+        );
+    }
+    let channels = if located.has_paths() { 3 } else { 1 };
     let watch = Watch { monitor, has_failed: AtomicBool::new(false), is_read: AtomicBool::new(false) };
     let (sender, batches) = mpsc::sync_channel(0);
     let (opened, measured) = thread::scope(|scope| {
@@ -32,7 +39,7 @@ pub fn inspect_files(
         });
         let measured = gpu().and_then(|gpu| {
             if !reader.is_finished() {
-                warm_up(&gpu, options)?;
+                warm_up(&gpu, options, channels)?;
             }
             let mut measured = Measured::default();
             batches
@@ -74,15 +81,15 @@ fn open_to_center(located: Located, monitor: &dyn Monitor) -> Result<Opened> {
     let dataset = located.open(monitor)?;
     ensure!(
         !dataset.origin().scaled_by_default,
-        "--center needs images of one size, which for these files only --size can set; give that too"
+        "--center needs --size for image files that differ in size or pass 128 pixels a side; give their own size, or another"
     );
     Ok(Opened::Rows(dataset))
 }
 
-/// Compiles the kernels for ordinary images, by measuring two.
-fn warm_up(gpu: &Gpu, options: &Options) -> Result<()> {
-    let image = Image::from_values(&[u8::MAX], Shape::vector(1))?;
-    measure_batch(gpu, &[&image; 2], options.radius.unwrap_or_default(), &()).map(drop)
+/// Compiles the kernels for ordinary images, by measuring a pixel.
+fn warm_up(gpu: &Gpu, options: &Options, channels: usize) -> Result<()> {
+    let image = Image::from_values(&vec![u8::MAX; channels], Shape { height: 1, width: 1, channels })?;
+    measure_batch(gpu, &[&image], options.radius.unwrap_or_default(), &()).map(drop)
 }
 
 /// Stops the reading when the measuring fails.
@@ -120,8 +127,16 @@ impl Monitor for Measuring<'_> {
 /// The results so far, by position in the source.
 #[derive(Default)]
 struct Measured {
-    images: Vec<Option<(Shape, Levels, Measures, Fingerprint)>>,
+    images: Vec<Option<MeasuredImage>>,
     map: Option<EntropyMap>,
+}
+
+#[derive(Clone, Copy)]
+struct MeasuredImage {
+    shape: Shape,
+    levels: Levels,
+    measures: Measures,
+    fingerprint: Fingerprint,
 }
 
 impl Measured {
@@ -133,8 +148,6 @@ impl Measured {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let radius = options.radius.unwrap_or_default();
-        // An image may be in a batch twice. The sort is stable, so its second showing stays second.
-        batch.sort_by_key(|shown| shown.image.element as usize);
         for mapped in batch.extract_if(.., |shown| Some(shown.index) == options.map) {
             let (measures, map) = in_bands(gpu, &mapped.image, radius, true, monitor)?;
             self.map = Some(map);
@@ -147,9 +160,10 @@ impl Measured {
     }
 
     fn keep(&mut self, shown: &Shown, measures: Measures) {
-        let (index, image) = (shown.index as usize, &shown.image);
+        let (index, Image { shape, levels, .. }) = (shown.index as usize, &shown.image);
         self.images.resize(self.images.len().max(index + 1), None);
-        self.images[index] = Some((image.shape, image.levels, measures, shown.fingerprint));
+        self.images[index] =
+            Some(MeasuredImage { shape: *shape, levels: *levels, measures, fingerprint: shown.fingerprint });
     }
 
     fn findings(self, roster: &Roster, options: &Options) -> Result<Findings> {
@@ -158,10 +172,10 @@ impl Measured {
             <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
         for sample in 0..roster.len() {
             let image = self.images[roster.index_of(sample) as usize].expect("every sample was shown");
-            shapes.push(image.0);
-            levels.extend(Some(image.1).filter(|own| !levels.contains(own)));
-            measures.push(image.2);
-            fingerprints.push(image.3);
+            shapes.push(image.shape);
+            levels.extend(Some(image.levels).filter(|own| !levels.contains(own)));
+            measures.push(image.measures);
+            fingerprints.push(image.fingerprint);
         }
         let radius = Some(options.radius.unwrap_or_default());
         Ok(Findings { radius, shapes, levels, measures, fingerprints, map: self.map })

@@ -5,7 +5,7 @@ use super::window::ELEMENT;
 use super::{ImageRun, Images, Moments};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Gpu, Kernel, Recording, Switch, params, wgsl};
-use crate::{Element, Result};
+use crate::{Element, Result, Shape};
 
 params! {
     pub(super) struct HistogramParams {
@@ -64,6 +64,11 @@ impl Histograms {
         }
     }
 
+    /// Whether one crew counts all of such an image.
+    pub(crate) fn is_small(shape: Shape) -> bool {
+        shape.values() <= PIECE_VALUES
+    }
+
     /// Records a fresh start.
     pub fn clear(&self, recording: &mut Recording) {
         self.counts.iter().for_each(|counts| recording.clear(&counts.cast()));
@@ -118,7 +123,7 @@ impl Histograms {
 }
 
 fn is_one_piece(run: &ImageRun) -> bool {
-    run.lines.len() == run.shape.height && run.shape.values() <= PIECE_VALUES
+    run.lines.len() == run.shape.height && Histograms::is_small(run.shape)
 }
 
 /// The sums of the values that one [`Histograms::add`] read.

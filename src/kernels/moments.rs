@@ -23,6 +23,11 @@ impl Moments {
         self.count += other.count;
     }
 
+    /// Those of the same values with a number added to each.
+    pub fn plus(self, number: f64) -> Self {
+        Self { mean: self.mean + number, ..self }
+    }
+
     /// The number of values.
     pub fn count(self) -> usize {
         self.count as usize

@@ -59,7 +59,7 @@ pub(crate) fn in_bands(
             bits.extend(gpu.download(&map.first(lines.len() * shape.line())?)?);
         }
     }
-    let measures = gpu.submit_recorded(|recording| meter.finish(recording))?.download(gpu)?;
+    let measures = gpu.submit_recorded(|recording| meter.finish(recording))?.download(gpu, 0.0)?;
     Ok((measures[0], EntropyMap { shape, radius, bits }))
 }
 

@@ -4,35 +4,42 @@ use super::meter::{Meter, values_at_a_time};
 use super::{Measures, Radius, measure_image};
 use crate::data::Image;
 use crate::gpu::Gpu;
-use crate::kernels::{ImageRun, Images};
+use crate::kernels::{Histograms, ImageRun, Images};
 use crate::{Monitor, Result};
 
 /// Enough to be worth a submission.
 pub(crate) const BATCH_BYTES: usize = 4 << 20;
 pub(crate) const BATCH_IMAGES: usize = 4096;
 
-/// The measures of each image. Neighbours with the same grey levels share a buffer, as far as they fit.
+/// The measures of each image. Images of one sort share a buffer, as far as they fit.
+///
+/// An image takes the same way through the kernels whatever others there are, so those change no digit.
 pub(crate) fn measure_batch(
     gpu: &Gpu,
-    mut images: &[&Image],
+    images: &[&Image],
     radius: Radius,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Measures>> {
-    let mut measures = Vec::new();
-    while let Some(&first) = images.first() {
-        let mut room = values_at_a_time(gpu, radius).min(gpu.binding_limit());
+    let sort =
+        |image: &Image| (image.element as usize, Histograms::is_small(image.shape), image.shape.channels);
+    let mut order = Vec::from_iter(0..images.len());
+    order.sort_by_key(|&place| sort(images[place]));
+    let sorted = Vec::from_iter(order.iter().map(|&place| images[place]));
+
+    let (mut measures, mut done) = (vec![Measures::default(); images.len()], 0);
+    while let Some(&first) = sorted.get(done) {
+        let mut room = Some(values_at_a_time(gpu, radius).min(gpu.binding_limit()));
         let joins = |image: &&&Image| {
             // Each may need a histogram too.
-            let left = room.checked_sub(padded_bytes(image).max(size_of::<[u32; 256]>()));
-            room = left.unwrap_or(0);
-            left.is_some() && (image.element, image.levels) == (first.element, first.levels)
+            room = room.and_then(|room| room.checked_sub(padded_bytes(image).max(size_of::<[u32; 256]>())));
+            room.is_some() && (sort(image), image.levels) == (sort(first), first.levels)
         };
-        let (together, rest) = images.split_at(images.iter().take_while(joins).count().max(1));
-        match together {
-            [only] => measures.push(measure_image(gpu, only, radius, monitor)?),
-            _ => measures.extend(measure_together(gpu, together, radius)?),
-        }
-        images = rest;
+        let found = match sorted[done..].iter().take_while(joins).count() {
+            0 => vec![measure_image(gpu, first, radius, monitor)?],
+            count => measure_together(gpu, &sorted[done..][..count], radius)?,
+        };
+        order[done..].iter().zip(&found).for_each(|(&place, &found)| measures[place] = found);
+        done += found.len();
     }
     Ok(measures)
 }
@@ -47,7 +54,7 @@ fn measure_together(gpu: &Gpu, images: &[&Image], radius: Radius) -> Result<Vec<
     }
     let data = gpu.upload_padded(images.iter().map(|image| &image.bytes[..]))?;
     let images = Images { data, element, levels, runs };
-    gpu.submit_recorded(|recording| Meter::record(recording, &images, Some(radius)))?.download(gpu)
+    gpu.submit_recorded(|recording| Meter::record(recording, &images, Some(radius)))?.download(gpu, 0.0)
 }
 
 fn padded_bytes(image: &Image) -> usize {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Radius;
 use crate::gpu::{Buffer, DeviceKind, Gpu, Recording};
 use crate::kernels::{Histograms, Images, LocalEntropy, Moments, ValueSums};
-use crate::{Error, Result, Shape};
+use crate::{Error, Result};
 
 /// What one sample measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,31 +19,13 @@ pub struct Measures {
     pub snr: Option<f64>,
 }
 
-/// The local entropy at each pixel and channel of an image.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct EntropyMap {
-    /// The image's dimensions.
-    pub shape: Shape,
-    /// That of the disks.
-    pub radius: Radius,
-    /// Line by line, with the channels last.
-    pub bits: Vec<f32>,
-}
-
-#[cfg(feature = "formats")]
-impl EntropyMap {
-    /// Writes a NumPy array of float32: height × width, and × channels if there are several.
-    pub fn write_npy(&self, out: impl std::io::Write) -> std::io::Result<()> {
-        let Shape { height, width, channels } = self.shape;
-        let sizes = &[height, width, channels][..if channels == 1 { 2 } else { 3 }];
-        crate::data::write_npy(sizes, self.bits.iter().copied(), out)
-    }
-}
-
-/// The values to measure in one submission: about a second of a CPU's time, and a tenth of a small GPU's.
+/// The values to measure in one submission. That is about a second of a CPU's time, and is meant to keep
+/// the GPU that drives a display far from its watchdog.
 pub(super) fn values_at_a_time(gpu: &Gpu, radius: Radius) -> usize {
-    let arc_pixels: usize = if gpu.info().kind == DeviceKind::Software { 1 << 29 } else { 1 << 30 };
+    let arc_pixels: usize = match gpu.info().kind {
+        DeviceKind::Software | DeviceKind::Discrete => 1 << 29,
+        _ => 1 << 26,
+    };
     arc_pixels / (2 * radius.get() + 1)
 }
 
@@ -97,7 +79,8 @@ impl Meter {
 }
 
 impl Readings {
-    pub fn download(&self, gpu: &Gpu) -> Result<Vec<Measures>> {
+    /// `origin` is what was subtracted from the values.
+    pub fn download(&self, gpu: &Gpu, origin: f64) -> Result<Vec<Measures>> {
         let local = self.local.as_ref().map(|means| gpu.download(means)).transpose()?;
         let shannon = gpu.download(&self.shannon)?;
         let mut moments = vec![Moments::default(); shannon.len()];
@@ -108,7 +91,7 @@ impl Readings {
         let measures = |image: usize| Measures {
             local_entropy_bits: local.as_ref().map(|local| local[image]),
             shannon_entropy_nats: shannon[image],
-            snr: moments[image].snr(),
+            snr: moments[image].plus(origin).snr(),
         };
         Ok((0..shannon.len()).map(measures).collect())
     }

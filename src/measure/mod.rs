@@ -19,6 +19,7 @@
 mod bands;
 #[cfg(feature = "formats")]
 mod batch;
+mod map;
 mod meter;
 mod rows;
 mod surprisal;
@@ -29,7 +30,8 @@ mod tests;
 pub use bands::{entropy_map, measure_image};
 #[cfg(feature = "formats")]
 pub(crate) use batch::{BATCH_BYTES, BATCH_IMAGES, measure_batch};
-pub use meter::{EntropyMap, Measures};
+pub use map::EntropyMap;
+pub use meter::Measures;
 pub(crate) use rows::measure_rows;
 pub(crate) use surprisal::total_surprisals;
 

@@ -13,8 +13,8 @@ pub(crate) fn total_surprisals(
     center: bool,
     monitor: &dyn Monitor,
 ) -> Result<Vec<f64>> {
-    let mut passes = Passes::new(gpu, dataset, center, usize::MAX)?;
-    let surprisal = Surprisal::new(gpu, passes.format, dataset.levels(), dataset.len())?;
+    let mut passes = Passes::new(gpu, dataset, center, usize::MAX, 2)?;
+    let surprisal = Surprisal::new(gpu, passes.format, passes.levels, dataset.len())?;
     gpu.submit_recorded(|recording| {
         surprisal.clear(recording);
         Ok(())

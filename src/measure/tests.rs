@@ -117,6 +117,37 @@ fn a_batch_mixes_sizes_and_depths() {
     }
 }
 
+#[cfg(feature = "formats")]
+#[test]
+fn other_images_in_a_batch_change_no_digit() {
+    let image = |side: usize| {
+        let shape = Shape { height: side, width: side, channels: 1 };
+        Image::from_values(&shaded(0, Element::F32, shape, 1).0, shape).unwrap()
+    };
+    let (images, gpu) = ([8, 150, 60, 8].map(image), &devices().standard);
+    let measure = |images: &[&Image]| super::measure_batch(gpu, images, Radius::default(), &()).unwrap();
+    assert_eq!(measure(&images.each_ref()), images.each_ref().map(|image| measure(&[image])[0]));
+}
+
+#[test]
+fn an_offset_beyond_the_digits_of_an_f32_loses_nothing() {
+    let (shape, gpu) = (Shape { height: 2, width: 2, channels: 1 }, &devices().standard);
+    for (offset, step, entropy) in
+        [(1.7e9, 1.5, 4f64.ln()), (2f64.powi(40) + 5e9, 1.0, 0.0), (0.5, 1e-9, 0.0)]
+    {
+        let values = Vec::from_iter((0..40).map(|place| offset + step * f64::from(place)));
+        let dataset = Dataset::from_values(&values, shape, Labels::none(10)).unwrap();
+        let (measures, _) = measure_rows(gpu, &dataset, (None, false), None, &()).unwrap();
+        for (measures, values) in measures.iter().zip(values.chunks(4)) {
+            let share_of_snr = measures.snr.unwrap() / reference::snr(values).unwrap();
+            assert_close(gpu, &[share_of_snr, measures.shannon_entropy_nats.into()], &[1.0, entropy], 1e-5);
+        }
+        assert!(dataset.fingerprints(&()).unwrap().windows(2).all(|pair| pair[0] != pair[1]));
+    }
+    let zeros = Dataset::from_values(&[0.0, 0.5, -0.0, 0.5], Shape::vector(2), Labels::none(2)).unwrap();
+    assert!(matches!(zeros.fingerprints(&()).unwrap()[..], [one, other] if one == other));
+}
+
 /// Stripes two lines high. Within them a disk has four pixels of one level and one of the other.
 #[test]
 fn fifty_megapixels_sum_without_loss() {

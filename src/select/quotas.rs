@@ -27,7 +27,7 @@ pub fn quotas(class_counts: &[u32], keep: Keep, balance: bool) -> Result<Vec<u32
         kept >= classes,
         "{given} keeps {kept} of {samples} samples, but each class needs one and there are {classes}; \
          give {}at least {smallest}",
-        if 2 * classes > samples {
+        if classes > 1 && 2 * classes > samples {
             "--label-column none if the labels are ids or measurements, or else "
         } else {
             ""

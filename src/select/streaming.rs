@@ -63,7 +63,7 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
     let stride = format.stride();
     // Each window costs something for every class, which takes several rows to repay.
     let mut windows =
-        Windows::new(gpu, count, stride, 16 * samples.class_counts.len() * stride..=usize::MAX)?;
+        Windows::new(gpu, count, stride, 16 * samples.class_counts.len() * stride..=usize::MAX, 2)?;
     let window_rows: Vec<_> = windows.ranges().iter().map(|rows| rows.len() as u32).collect();
     let mut pass = |name, stage: &dyn Fn(&mut Recording, &Window) -> Result<()>| {
         windows.pass(

@@ -59,7 +59,12 @@ fn constant_and_repeated_samples_are_named() {
     assert_eq!(folder.column("inspect . --only-classes 1,2", "duplicate_of"), ["", "", "1"]);
 
     let text = folder.ok("inspect . --out measures.csv").stdout;
-    for part in ["2 constant samples", "3 exact duplicates of 2", "sample 0 as `0` = sample 3 as `2`"] {
+    for part in [
+        "2 constant samples",
+        "1 group of exact duplicates (2 samples)",
+        "labels (3 samples)",
+        "sample 0 as `0` = sample 3 as `2`",
+    ] {
         assert!(text.contains(part), "{text}");
     }
     let table = folder.text("measures.csv");
@@ -109,7 +114,8 @@ fn a_map_shows_the_entropy_in_viridis_above_its_scale() {
     assert!([darkest, brightest, [0; 3]].iter().all(|colour| below.contains(colour)));
 
     folder.refuses("inspect image.png --map image.png", 1, &["is an input", "--map"]);
-    folder.refuses("inspect . --map image.png", 1, &["is an input"]);
+    folder.refuses("inspect . --map new.png", 1, &["one of the images"]);
+    folder.refuses("inspect image.png --map new.png --map-index 1", 1, &["smaller --map-index"]);
     folder.refuses("inspect image.png --map map.jpg", 2, &[".png or .npy"]);
     folder.refuses("inspect image.png --map map.png --out missing/out.csv", 1, &["--out"]);
 }
@@ -130,6 +136,18 @@ fn vectors_have_every_measure_but_local_entropy() {
     }
     assert_near(&folder.json("inspect vectors.idx --shape 3x3")["local_entropy_bits"], LOCAL_ENTROPY);
     assert!(folder.json("inspect vectors.idx --shape 1x9")["local_entropy_bits"].is_number());
+}
+
+#[test]
+fn an_outlier_that_flattens_the_other_samples_is_noted() {
+    let folder = Folder::new();
+    let values = [1_u16, 2, 3, 4, 5, 6, 7, 65_535].map(u16::to_be_bytes).map(|[high, low]| [0, 0, high, low]);
+    folder.write("set.idx", &idx(0x0c, &[2, 2, 2], values.as_flattened()));
+    let notes = folder.ok("inspect set.idx --scale 255").stderr;
+    assert!(
+        notes.contains("1 sample differ but share one grey level")
+            && notes.contains("--scale changed nothing")
+    );
 }
 
 #[test]

@@ -108,3 +108,25 @@ def test_deep_files_take_their_levels_from_all_the_files(inspect, crops, kind):
     assert_measures(inspect.rows("set", "--map", "map.npy"), images, levels_of)
     np.testing.assert_allclose(np.load("map.npy"), entropy_map(levels_of(images[0]), 1), rtol=0, atol=1e-6)
     assert len(inspect.json("set")["levels"]) == 1
+
+
+def test_whole_numbers_in_a_float_tiff_are_pixels(inspect, photos):
+    grey = photos[0][0, ..., 0]
+    os.mkdir("set")
+    Image.fromarray(grey.astype(np.float32)).save("set/a.tif")
+    Image.fromarray(grey).save("set/b.png")
+    for size in [[], ["--size", 32]]:
+        rows = inspect.rows("set", *size)
+        assert_measures(rows, [grey, grey])
+        assert rows[1]["duplicate_of"] == "0"
+
+
+def test_fifty_megapixels_of_floats(inspect):
+    tile = np.random.default_rng(0).integers(0, 9, (10, 10)).astype(np.float32)
+    Image.fromarray(np.tile(tile, (500, 1000))).save("large.tif")
+    summary = inspect.json("large.tif", "--radius", 3)
+    # A tile at a border or a corner, or between them, stands for all such tiles.
+    means = entropy_map(np.tile(tile, (3, 3)), 3).reshape(3, 10, 3, 10).mean((1, 3))
+    expected = np.average(means, weights=np.outer([1, 498, 1], [1, 998, 1]))
+    assert summary["local_entropy_bits"] == pytest.approx(expected, abs=2e-6)
+    assert summary["snr"] == pytest.approx(tile.mean() / tile.std(), abs=1e-5)

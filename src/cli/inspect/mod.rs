@@ -9,7 +9,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 
 use super::common::{self, Audience, Common, RunSummary};
-use super::data_summary::{self, DataSummary};
+use super::data_summary::DataSummary;
 use super::out_file::OutFile;
 use super::outputs::{Out, OutKind};
 use super::progress::Progress;
@@ -76,12 +76,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let gpu = opened.expect("an inspection asks for its device");
     files.write(args, &inspection, &roster, &progress)?;
 
-    let mut notes = data_summary::notes(&roster);
-    if inspection.radius.is_none() {
-        notes.push(
-            "feature vectors have no local entropy; if these are images, --shape gives their sizes".into(),
-        );
-    }
+    let notes = text::notes(&inspection, &roster, &args.common.source);
     let summary = Summary {
         inspection: &inspection,
         data: DataSummary::of(&roster),

@@ -2,9 +2,10 @@
 
 use crate::Shape;
 use crate::cli::data_summary;
-use crate::data::Roster;
+use crate::data::{Roster, Source};
 use crate::design::Ebcle;
 use crate::inspect::{Duplicates, Inspection, Spread, Statistics};
+use crate::measure::Measures;
 
 /// Of each sort of finding.
 const EXAMPLES: usize = 3;
@@ -12,7 +13,8 @@ const EXAMPLES: usize = 3;
 /// The samples' `shape` is missing if they differ in it.
 pub fn lines(inspection: &Inspection, roster: &Roster, shape: Option<Shape>) -> Vec<String> {
     let Inspection { smallest_shape, largest_shape, levels, radius, .. } = inspection;
-    let spelled = |shape: &Shape| if radius.is_some() { format!("{shape:#}") } else { shape.to_string() };
+    let spelled =
+        |shape: &Shape| if radius.is_some() { format!("{shape:#}") } else { format!("{shape} values") };
     let sizes = format!("several sizes, from {} to {}", spelled(smallest_shape), spelled(largest_shape));
     let mut lines = data_summary::lines(roster, &shape.as_ref().map_or(sizes, spelled));
     lines.push(format!("levels   {}", Vec::from_iter(levels.iter().map(ToString::to_string)).join(", or ")));
@@ -20,10 +22,12 @@ pub fn lines(inspection: &Inspection, roster: &Roster, shape: Option<Shape>) -> 
 
     let Ebcle { blocks, resnet, densenet, resnext } = inspection.ebcle;
     let (resnet, densenet, resnext) = (resnet.depth, densenet.depth, resnext.depth);
-    lines.push(format!(
-        "depth    {} a stage by EBCLE: ResNet-{resnet}, DenseNet-{densenet} or ResNeXt-{resnext}",
-        counted(blocks as usize, "block")
-    ));
+    let blocks = counted(blocks as usize, "block");
+    let depth = format!(
+        "depth    {blocks} a stage by EBCLE: ResNet-{resnet}, DenseNet-{densenet} or ResNeXt-{resnext}"
+    );
+    // These networks take images.
+    lines.extend(radius.map(|_| depth));
     lines.extend(findings(inspection, roster));
     lines
 }
@@ -52,14 +56,11 @@ fn table(inspection: &Inspection) -> Vec<String> {
         header,
         &[1, 2, 3, 4],
         rows,
-        Some(row("", inspection.samples, &inspection.overall)),
+        Some(row("all classes", inspection.samples, &inspection.overall)),
     )
 }
 
 fn findings(inspection: &Inspection, roster: &Roster) -> Vec<String> {
-    let (conflicts, groups) =
-        (|| inspection.duplicates.iter().filter(|group| group.conflicting), &inspection.duplicates);
-    let copies: usize = groups.iter().map(|group| group.indices.len() - 1).sum();
     let members = |group: &Duplicates| {
         let member = |(&index, label): (_, &String)| match group.conflicting {
             true => format!("{} as `{label}`", sample_name(roster, index)),
@@ -69,7 +70,11 @@ fn findings(inspection: &Inspection, roster: &Roster) -> Vec<String> {
         let mut members = Vec::from_iter(group.indices.iter().zip(&group.labels));
         members[1..].sort_by_key(|&(_, label)| *label == group.labels[0]);
         let shown = Vec::from_iter(members.iter().copied().take(EXAMPLES).map(member)).join(" = ");
-        if members.len() > EXAMPLES { format!("{shown} = {} more", members.len() - EXAMPLES) } else { shown }
+        if members.len() > EXAMPLES {
+            format!("{shown}, and {} more", members.len() - EXAMPLES)
+        } else {
+            shown
+        }
     };
 
     let mut lines = Vec::new();
@@ -83,18 +88,51 @@ fn findings(inspection: &Inspection, roster: &Roster) -> Vec<String> {
             );
         }
     };
-    let (constant, conflicting) = (inspection.constant.len(), conflicts().count());
+    let constant = inspection.constant.len();
     let names = &mut inspection.constant.iter().map(|&index| sample_name(roster, index));
     finding(constant, format!("{}, left out of the SNR", counted(constant, "constant sample")), names);
-    let headline =
-        format!("{} of {}", counted(copies, "exact duplicate"), counted(groups.len(), "earlier sample"));
-    finding(copies, headline, &mut groups.iter().filter(|group| !group.conflicting).map(members));
-    let headline = format!("{} whose copies have different labels", counted(conflicting, "sample"));
-    finding(conflicting, headline, &mut conflicts().map(members));
+    let mut repeats = |conflicting: bool, labels: &str| {
+        let groups = || inspection.duplicates.iter().filter(|group| group.conflicting == conflicting);
+        let (count, samples) = (groups().count(), groups().map(|group| group.indices.len()).sum::<usize>());
+        let headline = format!("{} of exact duplicates{labels} ({samples} samples)", counted(count, "group"));
+        finding(count, headline, &mut groups().map(members));
+    };
+    repeats(false, "");
+    repeats(true, " with different labels");
     if lines.is_empty() {
         lines.push("look at  nothing: no sample is constant, and none is a duplicate".into());
     }
     lines
+}
+
+pub fn notes(inspection: &Inspection, roster: &Roster, source: &Source) -> Vec<String> {
+    let mut notes = data_summary::notes(roster);
+    let (shape, samples) = (inspection.largest_shape, inspection.samples);
+    if inspection.radius.is_none() {
+        notes.push(
+            "feature vectors have no local entropy; if they are images, --shape gives their sizes".into(),
+        );
+    }
+    let origin = roster.origin();
+    if matches!((shape.width, shape.channels), (3 | 4, 1))
+        && shape.height > 4
+        && origin.labels.is_none()
+        && !origin.has_image_files
+    {
+        notes.push(format!(
+            "if this is one picture of {samples}×{shape}, save it as an image, or with a first axis of 1"
+        ));
+    }
+    let is_flattened = |measures: &&Measures| measures.shannon_entropy_nats == 0.0 && measures.snr.is_some();
+    let flattened = inspection.measures.iter().filter(is_flattened).count();
+    if flattened > 0 {
+        notes.push(format!(
+            "the values of {} differ but share one grey level; levels span the whole data set, so clip any outliers",
+            counted(flattened, "sample")
+        ));
+    }
+    notes.extend(data_summary::unused_scale(source, &inspection.levels));
+    notes
 }
 
 /// Its path, or else its index.

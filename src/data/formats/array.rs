@@ -13,7 +13,7 @@ use crate::data::codec::Codec;
 use crate::data::dataset::check_size;
 use crate::data::rows::{Block, Rows};
 use crate::data::transpose::transpose;
-use crate::{Error, Result, Shape};
+use crate::{Error, MAX_VALUES, Result, Shape};
 
 const BLOCK_BYTES: usize = 1 << 20;
 
@@ -57,8 +57,10 @@ impl Array {
         if let Some(place) = &stream.place {
             promise.check(place.len.saturating_sub(header.bytes as u64))?;
         }
-        check_size(len, Shape::vector(values))
-            .map_err(|limit| Error::file(&path, format!("{limit}; if its header is wrong, {GET_AGAIN}")))?;
+        let larger = if values > MAX_VALUES { "only image files may be larger, and " } else { "" };
+        check_size(len, Shape::vector(values)).map_err(|limit| {
+            Error::file(&path, format!("{limit}; {larger}if its header is wrong, {GET_AGAIN}"))
+        })?;
 
         let is_reversed = header.is_reversed && values > 1;
         let (stored_len, stored_values) = if is_reversed { (values, len) } else { (len, values) };

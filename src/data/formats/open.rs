@@ -129,7 +129,6 @@ fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
             return Err(Error::Unreadable(decoded.unreadable));
         }
         ensure!(rows.len() > 0, "none of its images can be read");
-        ensure!(source.shape.is_none(), "image files know their shape; leave out --shape, or give --size");
         (indices, origin.unreadable) = (Some(decoded.indices), decoded.unreadable);
         origin.scaled_by_default = decoded.was_scaled && source.size.is_none();
     }

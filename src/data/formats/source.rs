@@ -199,7 +199,7 @@ pub struct Origin {
     /// An array as it was before `--size`.
     pub(super) unscaled: Option<Samples>,
     /// Whether the samples were decoded from image files, in folders or in a table.
-    pub(super) has_image_files: bool,
+    pub(crate) has_image_files: bool,
     /// Whether those were scaled without being asked to.
     pub(crate) scaled_by_default: bool,
 }

@@ -49,7 +49,7 @@ impl Plan {
         table.resize(4 * if fits_a_byte { 64 } else { 3214 }, 0);
 
         // Filling the first disk costs as much as sliding by 0.8 radii. A GPU pays that for more threads.
-        let wanted_lines = if tiles.crew == 1 { 1024 } else { 4 * side };
+        let wanted_lines = if tiles.crew == 1 { 1024 } else { (4 * side).max(128) };
         Self {
             kernel: &SLIDE,
             choices: vec![usize::from(!fits_a_byte)],

@@ -81,7 +81,7 @@ fn the_worked_example_comes_out() {
 }
 
 #[test]
-fn single_pixels_and_lines_at_every_radius() {
+fn every_radius_on_a_pixel_or_a_thin_image() {
     let (gpu, rng) = (&devices().standard, &mut Rng::with_seed(1));
     for radius in 1..=64 {
         let shape = [grey(1, 1), grey(1, 150), grey(150, 1), grey(70, 3)][radius as usize % 4];
@@ -89,11 +89,11 @@ fn single_pixels_and_lines_at_every_radius() {
     }
 }
 
-/// At 8 a count just fits a byte, and at 64 a thread's loops are at their longest.
+/// At 9 a count just fits a byte, and at 64 a thread's loops are at their longest.
 #[test]
 fn whole_disks_neither_overflow_nor_drift() {
     let (gpu, rng) = (&devices().standard, &mut Rng::with_seed(2));
-    for (radius, shape) in [(8, grey(2500, 21)), (9, grey(2500, 21)), (64, grey(700, 131))] {
+    for (radius, shape) in [(9, grey(2500, 21)), (10, grey(2500, 21)), (64, grey(700, 131))] {
         let (mut rows, _) = Rows::shaded(rng, Element::U8, shape, 1, 40);
         let flat_from = shape.values() - 140 * shape.width;
         rows.values[flat_from..].fill(255.0);

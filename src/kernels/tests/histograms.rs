@@ -89,7 +89,7 @@ fn values_on_the_edge_of_a_level_get_that_level() {
     let shares = whole(0..=255).map(|level| level / 255.0).chain([0.5]);
     check(gpu, &(one_row(Element::F32, shares), Levels::Shares { white: 1.0 }), 0);
     for (lowest, highest) in [(-1024, 3071), (-1000, 2072), (-32_768, 32_767), (-7, -7)] {
-        let levels = Levels::Bins { lowest: lowest as f32, highest: highest as f32 };
+        let levels = Levels::Bins { lowest: lowest.into(), highest: highest.into() };
         check(gpu, &(one_row(Element::F32, whole(lowest..=highest)), levels), 0);
     }
 }
@@ -100,7 +100,7 @@ fn the_snr_survives_offsets_outliers_and_extremes() {
     let mut check_floats = |offset: f32, size: f32, first: f32| {
         // The middles of bins, whatever the range.
         let noise = (0..40_000).map(|_| offset + size / 256.0 * (f32::from(rng.u8(..)) + 0.5));
-        let levels = Levels::Bins { lowest: offset, highest: offset + size };
+        let levels = Levels::Bins { lowest: offset.into(), highest: (offset + size).into() };
         check(gpu, &(one_row(Element::F32, [first].into_iter().chain(noise)), levels), 0);
     };
     check_floats(1000.0, 0.25, 1000.0);

@@ -89,9 +89,7 @@ pub fn grey_levels(values: &[f64], levels: Levels) -> Vec<u8> {
         Levels::Pixels { bits } => value / f64::from(bits.max(8) - 8).exp2(),
         Levels::Shares { white } => (255.0 * value / white).round(),
         Levels::Bins { lowest, highest } if lowest == highest => 0.0,
-        Levels::Bins { lowest, highest } => {
-            256.0 * (value - f64::from(lowest)) / (f64::from(highest) - f64::from(lowest))
-        }
+        Levels::Bins { lowest, highest } => 256.0 * (value - lowest) / (highest - lowest),
     };
     values.iter().map(|value| level(value) as u8).collect()
 }

@@ -20,10 +20,10 @@ const PIXELS_IN_PARALLEL: usize = 32_000_000;
 /// Given an image's own size, the size to scale it to.
 pub type Sizing<'a> = &'a dyn Fn(Size) -> Option<Size>;
 
-/// The picture, scaled if `sizing` says so, and its own size.
+/// The picture, which may be smaller already if `sizing` says that it will be scaled, and its own size.
 pub fn decode(bytes: &[u8], sizing: Sizing, turn: &mut Turn) -> Result<(Picture, Size), String> {
     let decoded = guarded(|| {
-        let (picture, own_size) = match image::guess_format(bytes) {
+        Ok(match image::guess_format(bytes) {
             Ok(ImageFormat::Jpeg) => {
                 let (image, own_size) = jpeg::decode(bytes, sizing, turn)?;
                 (to_picture(image)?, own_size)
@@ -35,8 +35,7 @@ pub fn decode(bytes: &[u8], sizing: Sizing, turn: &mut Turn) -> Result<(Picture,
             }
             Err(_) if bytes.is_empty() => return Err("it is empty".into()),
             Err(_) => return Err("it is no PNG, JPEG, BMP, WebP, TIFF, PNM or GIF image".into()),
-        };
-        Ok((if let Some(size) = sizing(own_size) { picture.scaled(size) } else { picture }, own_size))
+        })
     });
     decoded.flatten().map_err(|problem| problem.lines().next().unwrap_or_default().to_owned())
 }

@@ -12,6 +12,7 @@ use super::decode::decode;
 use super::picture::Picture;
 use crate::data::codec::Codec;
 use crate::data::formats::Source;
+use crate::data::formats::spool::narrow;
 use crate::data::survey::Survey;
 use crate::data::{Fingerprint, Image};
 use crate::{Element, Levels};
@@ -95,26 +96,27 @@ impl Seen {
     /// Shallower images count as if they had been deepened.
     fn levels(&self, element: Element, divisor: f64) -> Levels {
         let [bytes, words, floats] = self.surveys;
-        let words = words.merge(bytes.times(257.0));
+        let deepened = words.merge(bytes.times(257.0));
         match element {
             Element::U8 => Levels::Pixels { bits: 8 },
-            Element::U16 => words.levels(divisor),
-            Element::F32 => floats.merge(words.times(1.0 / 65535.0)).levels(divisor),
+            Element::U16 => deepened.levels(divisor),
+            Element::F32 if floats.is_counts() => floats.merge(words).merge(bytes).levels(divisor),
+            Element::F32 => floats.merge(deepened.times(1.0 / 65535.0)).levels(divisor),
         }
     }
 }
 
-/// The same for a picture in grey or in colour, and in 8 or 16 bits.
+/// The same for a picture in grey or in colour, and at any depth that holds it.
 fn fingerprint(picture: &Picture) -> Fingerprint {
     let grey = picture.as_grey();
-    let picture = grey.as_ref().unwrap_or(picture);
-    let words = picture.bytes.as_chunks::<2>().0;
-    if picture.element == Element::U16 && words.iter().all(|[low, high]| low == high) {
-        return Fingerprint::of(
-            picture.shape,
-            Element::U8,
-            &Vec::from_iter(words.iter().map(|word| word[0])),
-        );
+    let Picture { shape, element, ref bytes } = *grey.as_ref().unwrap_or(picture);
+    let (codec, words) = (Codec::of_element(element), bytes.as_chunks::<2>().0);
+    match element {
+        Element::U16 if words.iter().all(|[low, high]| low == high) => {
+            Fingerprint::of(shape, &Vec::from_iter(words.iter().map(|word| word[0])))
+        }
+        Element::F32 if codec.survey(bytes).is_counts() => Fingerprint::of(shape, &narrow(codec, bytes).1),
+        Element::F32 => Fingerprint::of_numbers(shape, codec.to_f64(bytes)),
+        _ => Fingerprint::of(shape, bytes),
     }
-    Fingerprint::of(picture.shape, picture.element, &picture.bytes)
 }

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 
@@ -16,6 +16,7 @@ use crate::data::formats::{Decoded, Loaded, Reading, Size};
 use crate::data::rows::{Block, Rows};
 use crate::data::samples::{Order, Samples};
 use crate::data::store::Store;
+use crate::data::survey::Survey;
 use crate::error::ensure;
 use crate::{Element, Result, Shape, Unreadable};
 
@@ -30,6 +31,8 @@ pub struct Packer<'a> {
     first_size: OnceLock<Size>,
     sizes_differ: AtomicBool,
     has_colour: AtomicBool,
+    /// Of the float pictures, before they are scaled.
+    floats: Mutex<Survey>,
 }
 
 /// Some pictures, one after the other.
@@ -41,8 +44,8 @@ pub struct Piece {
 
 impl<'a> Packer<'a> {
     pub fn new(reading: &'a Reading, total: usize) -> Self {
-        let (done, first_size, sizes_differ, has_colour) = Default::default();
-        Self { reading, total, done, first_size, sizes_differ, has_colour }
+        let (done, first_size, sizes_differ, has_colour, floats) = Default::default();
+        Self { reading, total, done, first_size, sizes_differ, has_colour, floats }
     }
 
     /// How many images a thread should take at a time.
@@ -60,11 +63,17 @@ impl<'a> Packer<'a> {
             self.first_size.get_or_init(|| Size::of(stand_in.shape));
             return own_sizes.show(index, bytes).map(|()| stand_in);
         }
-        let (picture, own_size) = decode(bytes, &|own_size| self.size_for(own_size), &mut None)?;
+        let mut turn = None;
+        let (picture, own_size) = decode(bytes, &|own_size| self.size_for(own_size), &mut turn)?;
+        if picture.element == Element::F32 {
+            let survey = Codec::of::<f32>().survey(&picture.bytes);
+            let mut floats = self.floats.lock().expect("nothing panics under this lock");
+            *floats = floats.merge(survey);
+        }
         if own_size != *self.first_size.get_or_init(|| own_size) && !self.sizes_differ.load(Relaxed) {
             self.sizes_differ.store(true, Relaxed);
         }
-        Ok(picture)
+        Ok(if let Some(size) = self.size_for(own_size) { picture.scaled(size) } else { picture })
     }
 
     /// Only what does not depend on other images, since a JPEG is decoded differently for a smaller size.
@@ -86,6 +95,10 @@ impl<'a> Packer<'a> {
         &self,
         images: impl Iterator<Item = (u32, Result<Picture, (String, String)>)>,
     ) -> Result<Piece> {
+        ensure!(
+            self.reading.source.shape.is_none(),
+            "image files know their shape; leave out --shape, or give --size"
+        );
         let (mut bytes, mut pictures, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
         let expected = images.size_hint().1.unwrap_or(0);
         for (index, picture) in images {
@@ -152,13 +165,18 @@ impl<'a> Packer<'a> {
             return Ok(Block { store: piece.store, codec, len: piece.pictures.len() });
         }
         self.reading.monitor.checkpoint("decoding", self.total, self.total)?;
+        let floats_are_counts = self.floats.lock().expect("nothing panics under this lock").is_counts();
         let (mut mended, mut start) = (Vec::new(), 0);
         for &(_, own_shape, own_element) in &piece.pictures {
             let bytes = piece.store.bytes(start, own_shape.values() * own_element.bytes())?.into_owned();
             start += bytes.len();
             let picture = Picture { shape: own_shape, element: own_element, bytes };
             mended.extend(
-                picture.scaled(Size::of(shape)).with_channels(shape.channels).deepened(element).bytes,
+                picture
+                    .scaled(Size::of(shape))
+                    .with_channels(shape.channels)
+                    .deepened(element, floats_are_counts)
+                    .bytes,
             );
         }
         self.reading.spool.block(mended, codec, shape.values())

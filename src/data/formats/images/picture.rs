@@ -6,7 +6,7 @@ use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer
 use crate::data::codec::Codec;
 use crate::data::formats::Size;
 use crate::data::transpose::transpose;
-use crate::{Element, Shape};
+use crate::{Element, Scale, Shape};
 
 pub struct Picture {
     pub shape: Shape,
@@ -78,13 +78,17 @@ impl Picture {
         Self { shape: Shape { channels, ..self.shape }, bytes, ..self }
     }
 
-    /// At a greater depth, with white staying white.
-    pub fn deepened(self, element: Element) -> Self {
+    /// At a greater depth, with white staying white. Beside floats that are counts, values stay as they are.
+    pub fn deepened(self, element: Element, floats_are_counts: bool) -> Self {
         let bytes = match (self.element, element) {
             _ if self.element == element => self.bytes,
             (Element::U8, Element::U16) => self.bytes.iter().flat_map(|&byte| [byte; 2]).collect(),
             _ => {
-                let white = f64::from(if self.element == Element::U8 { u8::MAX.into() } else { u16::MAX });
+                let white = if floats_are_counts {
+                    1.0
+                } else {
+                    Scale::pixels(8 * self.element.bytes() as u32).largest
+                };
                 let values = Codec::of_element(self.element).to_f64(&self.bytes);
                 values.into_iter().flat_map(|value| ((value / white) as f32).to_le_bytes()).collect()
             }

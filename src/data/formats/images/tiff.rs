@@ -94,6 +94,7 @@ pub fn decode(bytes: &[u8], turn: &mut Turn) -> Result<Option<DynamicImage>, Str
 fn open(bytes: &[u8]) -> Result<Decoder<Cursor<&[u8]>>, String> {
     let mut limits = Limits::default();
     limits.decoding_buffer_size = 8 * super::MAX_PIXELS;
+    limits.intermediate_buffer_size = limits.decoding_buffer_size;
     Decoder::new(Cursor::new(bytes)).map(|tiff| tiff.with_limits(limits)).map_err(|error| error.to_string())
 }
 
