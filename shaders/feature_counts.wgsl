@@ -1,7 +1,7 @@
 // Adds rows to the histograms of their features.
 //
-// A thread takes four features of `span` rows, and neighbouring threads read neighbouring words. It
-// counts a streak of one level by itself, since an image's background would queue up at one counter.
+// A thread takes four features of `span` rows, and neighbouring threads read neighbouring words. On a
+// GPU it counts a streak of one level by itself, since an image's background would queue up at one counter.
 
 @group(0) @binding(2) var<storage, read_write> counts: array<atomic<u32>>;
 
@@ -26,7 +26,7 @@ fn run(thread: Thread) {
     // The step past the last row only ends the streaks.
     for (var row = first; row <= end && first < end; row++) {
         let next = entries_at(min(row, end - 1u), thread.index % row_words);
-        let ended = select(streaks, vec4u(), (next == entries) & vec4(row < end));
+        let ended = select(streaks, vec4u(), (next == entries) & vec4(row < end && CREW > 1u));
         add_to_count(entries.x, ended.x);
         add_to_count(entries.y, ended.y);
         add_to_count(entries.z, ended.z);
