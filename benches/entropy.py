@@ -1,5 +1,6 @@
 """Times `inspect` and `validation-set` beside their peers in one run, and checks that they agree."""
 
+import gzip
 import json
 import os
 import statistics
@@ -14,6 +15,7 @@ from PIL import Image
 
 PHOTO = WORK / "photo.jpg"
 HEIGHT, WIDTH = 3000, 4000
+SAMPLES = 60_000
 
 Pixels = NDArray[np.uint8]
 
@@ -24,6 +26,16 @@ def make_photo(source: Path) -> None:
     missing = ((0, HEIGHT - pixels.shape[0]), (0, WIDTH - pixels.shape[1]), (0, 0))
     WORK.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.pad(pixels, missing, "symmetric")).save(PHOTO, quality=92)
+
+
+def whole_set(source: Path) -> Path:
+    """A smaller set is repeated."""
+    images = read_gzipped(source, 16).reshape(-1, 28, 28)
+    if len(images) >= SAMPLES:
+        return source.resolve()
+    header, repeated = np.array([0x803, SAMPLES, 28, 28], ">u4"), WORK / "repeated-images-idx3-ubyte.gz"
+    repeated.write_bytes(gzip.compress(header.tobytes() + np.resize(images, (SAMPLES, 28, 28)).tobytes(), 6))
+    return repeated
 
 
 def timed(command: Command) -> tuple[float, str]:
@@ -116,18 +128,19 @@ def main() -> None:
     binary, bench = built(args.built)
     make_photo(args.photo)
 
-    data = {"set": (args.images.resolve(), [1, 5]), "photo": (PHOTO, [5, 15])}
+    images = whole_set(args.images)
+    data = {"set": (images, [1, 5]), "photo": (PHOTO, [5, 15])}
     cases: list[tuple[str, Path, int | None]] = [
         (name, path, radius) for name, (path, radii) in data.items() for radius in radii
     ]
-    scikit = whole_process(binary, [*cases, ("set", data["set"][0], None)], args.rounds)
+    scikit = whole_process(binary, [*cases, ("set", images, None)], args.rounds)
     print(
         "\n| resident | time | million values a second | against scikit-image | PyTorch | ratio |\n"
         + "| --- " * 6
         + "|"
     )
     pixels = {
-        "set": read_gzipped(args.images, 16).reshape(-1, 28, 28, 1),
+        "set": read_gzipped(images, 16).reshape(-1, 28, 28, 1),
         "photo": np.array(Image.open(PHOTO))[None],
     }
     for name, (_, radii) in data.items():

@@ -43,7 +43,7 @@ pub struct Source {
     pub only_classes: Vec<String>,
 
     /// Scale images to this size, such as 96 or 48x64. Without it, image files that differ in size or
-    /// pass 128 pixels are scaled to 64, except by `inspect`
+    /// pass 128 pixels are scaled to 64, except by inspect
     #[cfg_attr(feature = "cli", arg(long, value_name = "PIXELS"))]
     pub size: Option<Size>,
 
