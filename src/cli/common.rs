@@ -4,7 +4,8 @@ use std::thread;
 
 use serde::Serialize;
 
-use super::outputs::{Exports, Out, Outputs};
+use super::outputs::Outputs;
+use super::picking::Picking;
 use super::progress::Progress;
 use super::terminal;
 use crate::Result;
@@ -34,10 +35,6 @@ fn parse_seed(text: &str) -> Result<u64, &'static str> {
     text.parse().map_err(|_| "give a whole number from 0 to 2^64 - 1")
 }
 
-pub fn parse_count(text: &str) -> Result<u64, &'static str> {
-    text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number above 0, or a share with --keep")
-}
-
 impl Common {
     pub fn open_gpu(&self) -> Result<Gpu> {
         Gpu::open(self.device.as_deref())
@@ -46,13 +43,13 @@ impl Common {
     /// For a command that picks samples. While the data is read, the device is opened and warmed up.
     pub fn open(
         &self,
-        (out, exports): (&Out, &Exports),
+        picking: &Picking,
         progress: &Progress,
         warm_up: impl FnOnce(&Gpu) -> Result<()>,
     ) -> Result<(Gpu, Dataset, Outputs)> {
         let read = || -> Result<_> {
             let located = self.source.locate(progress)?;
-            let outputs = Outputs::check(out, exports, &located)?;
+            let outputs = Outputs::check(&picking.out, &picking.exports, &located)?;
             let dataset = located.open(progress)?;
             outputs.check_data(&dataset)?;
             Ok((dataset, outputs))

@@ -6,6 +6,7 @@ mod devices;
 mod inspect;
 mod out_file;
 mod outputs;
+mod picking;
 mod progress;
 mod select;
 mod terminal;
@@ -57,9 +58,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Err(error) => return usage(&error),
     };
     let out = match &command {
-        Command::Select(args) => Some(&args.out),
+        Command::Select(args) => Some(&args.picking.out),
         Command::Inspect(args) => args.out.as_ref(),
-        Command::ValidationSet(args) => Some(&args.out),
+        Command::ValidationSet(args) => Some(&args.picking.out),
         Command::Devices => None,
     };
     let audience = match (json, out.is_some_and(Out::is_stdout)) {

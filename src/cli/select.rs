@@ -1,43 +1,27 @@
 //! `gpu-entsel select`
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 
-use super::common::{self, Audience, Common, RunSummary, parse_count};
+use super::common::{self, Audience, Common, RunSummary};
 use super::data_summary::{self, DataSummary};
-use super::outputs::{Exports, Out, OutKind};
+use super::outputs::OutKind;
+use super::picking::Picking;
 use super::progress::Progress;
 use crate::data::Dataset;
-use crate::select::{ClassSummary, Fraction, Keep, Method, Options, Selection, select, warm_up};
+use crate::select::{ClassSummary, Keep, Method, Options, Selection, select, warm_up};
 use crate::{Result, Shape};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(mut_arg("keep", |keep| keep.default_value("0.5")))]
+#[command(mut_arg("out", |out| out.default_value("selection.csv")))]
 pub struct Args {
-    /// The share to keep, such as 0.3 or 30%
-    #[arg(long, value_name = "SHARE", default_value = "0.5")]
-    keep: Fraction,
-
-    /// The number of samples to keep, in place of --keep
-    #[arg(long, value_name = "N", conflicts_with = "keep", value_parser = parse_count)]
-    count: Option<u64>,
-
     /// Which samples of each class to keep
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     method: Method,
 
-    /// Cap every class at one size, so that rare classes stay whole
-    #[arg(long)]
-    balance: bool,
-
-    /// A .csv with a row for each sample, a .npy of the kept indices, a .txt of the kept files' paths, or -
-    /// for CSV on standard output
-    #[arg(long, value_name = "FILE", default_value = "selection.csv")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(Out::parse))]
-    pub out: Out,
-
     #[command(flatten)]
-    exports: Exports,
+    pub picking: Picking,
 
     #[command(flatten)]
     common: Common,
@@ -46,15 +30,14 @@ pub struct Args {
 pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
     let options = Options {
-        keep: args.count.map_or(Keep::Fraction(args.keep), Keep::Count),
+        keep: args.picking.keep(),
         method: args.method,
-        balance: args.balance,
+        balance: args.picking.balance,
         center: args.common.center,
         seed: args.common.seed,
-        ranks: args.out.kind == OutKind::Table,
+        ranks: args.picking.out.kind == OutKind::Table,
     };
-    let (gpu, dataset, outputs) =
-        args.common.open((&args.out, &args.exports), &progress, |gpu| warm_up(gpu, &options))?;
+    let (gpu, dataset, outputs) = args.common.open(&args.picking, &progress, |gpu| warm_up(gpu, &options))?;
     let selection = select(&gpu, &dataset, &options, &progress)?;
     outputs.write(&dataset, &selection.selected, &selection.indices, &progress, |out| {
         selection.write_csv(&dataset, out)
@@ -68,7 +51,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         data: DataSummary::of(dataset.roster()),
         shape: dataset.shape(),
         scale: dataset.scale().divisor,
-        out: args.out.path.display().to_string(),
+        out: args.picking.out.path.display().to_string(),
         run: RunSummary::new(&gpu, &progress, notes(&dataset, &options, &selection)),
         per_class: &selection.classes,
     };
@@ -105,8 +88,7 @@ impl Summary<'_> {
 
         lines.push(format!("kept     {} by {method}", data_summary::share(*kept, *samples)));
         lines.extend(self.run.lines());
-        lines.push(args.out.line());
-        lines.extend(args.exports.lines(*kept, samples - kept));
+        lines.extend(args.picking.lines(*kept, *samples));
         lines
     }
 }

@@ -1,29 +1,22 @@
 //! `gpu-entsel validation-set`
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
 
-use super::common::{self, Audience, Common, RunSummary, parse_count};
+use super::common::{self, Audience, Common, RunSummary};
 use super::data_summary::{self, DataSummary};
-use super::outputs::{Exports, Out};
+use super::picking::Picking;
 use super::progress::Progress;
 use crate::data::{Dataset, Purpose, Source};
 use crate::select::{
-    Entropies, Fraction, Keep, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation,
+    Entropies, Fraction, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation,
 };
 use crate::{Levels, Result, Shape};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
+#[command(mut_arg("keep", |keep| keep.default_value("0.1")))]
+#[command(mut_arg("out", |out| out.default_value("validation.csv")))]
 pub struct Args {
-    /// The share to keep, such as 0.1 or 10%
-    #[arg(long, value_name = "SHARE", default_value = "0.1")]
-    keep: Fraction,
-
-    /// The number of samples to keep, in place of --keep
-    #[arg(long, value_name = "N", conflicts_with = "keep", value_parser = parse_count)]
-    count: Option<u64>,
-
     /// Which samples of each class to keep: spread, unless --mass is given
     #[arg(long, value_enum, ignore_case = true)]
     rule: Option<Rule>,
@@ -33,18 +26,8 @@ pub struct Args {
     #[arg(long, value_name = "SHARE", conflicts_with_all = ["keep", "count", "balance"], value_parser = parse_mass)]
     mass: Option<Fraction>,
 
-    /// Cap every class at one size, so that rare classes stay whole
-    #[arg(long)]
-    balance: bool,
-
-    /// A .csv with a row for each sample, a .npy of the kept indices, a .txt of the kept files' paths, or -
-    /// for CSV on standard output
-    #[arg(long, value_name = "FILE", default_value = "validation.csv")]
-    #[arg(value_parser = PathBufValueParser::new().try_map(Out::parse))]
-    pub out: Out,
-
     #[command(flatten)]
-    exports: Exports,
+    pub picking: Picking,
 
     #[command(flatten)]
     common: Common,
@@ -65,15 +48,15 @@ impl Args {
 pub fn run(mut args: Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
     let options = ValidationOptions {
-        keep: args.count.map_or(Keep::Fraction(args.keep), Keep::Count),
+        keep: args.picking.keep(),
         rule: args.mass.map_or(args.rule.unwrap_or_default(), |_| Rule::Probable),
         mass: args.mass,
-        balance: args.balance,
+        balance: args.picking.balance,
         center: args.common.center,
     };
     args.common.source.purpose = Purpose::Validation;
     let (gpu, dataset, outputs) =
-        args.common.open((&args.out, &args.exports), &progress, |gpu| warm_up_validation(gpu, &options))?;
+        args.common.open(&args.picking, &progress, |gpu| warm_up_validation(gpu, &options))?;
     let subset = validation_set(&gpu, &dataset, &options, &progress)?;
     outputs.write(&dataset, &subset.selected, &subset.indices, &progress, |out| {
         subset.write_csv(&dataset, out)
@@ -87,7 +70,7 @@ pub fn run(mut args: Args, audience: Audience) -> Result<()> {
         data: DataSummary::of(dataset.roster()),
         shape: dataset.shape(),
         levels: dataset.levels(),
-        out: args.out.path.display().to_string(),
+        out: args.picking.out.path.display().to_string(),
         run: RunSummary::new(&gpu, &progress, notes(&dataset, &args.common.source, options.rule, &subset)),
         per_class: subset.classes.iter().map(|(label, entropies)| Class { label, entropies }).collect(),
     };
@@ -141,8 +124,7 @@ impl Summary<'_> {
             format!("entropy  {entropy_bits:.6} bits a feature in the data, {subset_bits:.6} in the subset ({change:+.3}%)"),
         ]);
         lines.extend(self.run.lines());
-        lines.push(args.out.line());
-        lines.extend(args.exports.lines(kept, samples - kept));
+        lines.extend(args.picking.lines(kept, samples));
         lines
     }
 }
