@@ -48,6 +48,15 @@ pub enum Error {
     #[error("{}\n{}", Unreadable::headline(.0), .0.iter().map(Unreadable::to_string).collect::<Vec<_>>().join("\n"))]
     Unreadable(Vec<Unreadable>),
 
+    /// Training met NaN or infinity.
+    #[error("the loss or a weight became NaN or infinite at step {step}; give a lower --lr, such as {:.0e}", (lr / 10.0).min(0.01))]
+    Diverged {
+        /// The first such step, from 1.
+        step: u32,
+        /// The highest learning rate of the run.
+        lr: f64,
+    },
+
     /// The caller's [`Monitor`](crate::Monitor) asked to stop.
     #[error("interrupted")]
     Interrupted,

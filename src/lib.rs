@@ -5,6 +5,9 @@
 //! | [`select`] | choosing a subset to train or to validate on, from a data set or from buffers on the device |
 //! | [`inspect`] | the information in a data set, and its constant and repeated samples |
 //! | [`measure`] | the entropy and the entropy map of one image |
+//! | [`train`] | training a network, and predicting with it |
+//! | [`nn`] | the families of networks, and their files |
+//! | [`autodiff`] | graphs of ops with their gradients |
 //! | [`design`] | the size of network that data calls for |
 //! | [`data`] | data sets, from memory or from files |
 //! | [`kernels`] | the WGSL kernels, among them a general segmented sort and top-k |
@@ -13,6 +16,7 @@
 //! With `default-features = false` there is no command line and no file format; the features `formats`
 //! and `parquet` bring the file formats back, and `report` the pictures.
 
+pub mod autodiff;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod data;
@@ -23,12 +27,14 @@ pub mod inspect;
 pub mod kernels;
 pub mod measure;
 mod monitor;
+pub mod nn;
 #[cfg(feature = "report")]
 pub mod report;
 mod sample;
 pub mod select;
+pub mod train;
 
 pub use error::{BufferError, Error, Result, Unreadable};
-pub use monitor::Monitor;
+pub use monitor::{Monitor, TrainingStatus};
 pub use sample::{Element, Levels, MAX_VALUES, Scale, Shape};
 pub use wgpu;

@@ -5,10 +5,35 @@ pub trait Monitor: Sync {
     /// Called as `stage` advances, with `done` out of `total` units behind it.
     fn progress(&self, _stage: &'static str, _done: u64, _total: u64) {}
 
+    /// Called as training advances, in place of [`progress`](Self::progress).
+    fn training(&self, _status: &TrainingStatus) {}
+
     /// Asked between pieces of work. `true` ends the job with [`Error::Interrupted`].
     fn should_stop(&self) -> bool {
         false
     }
+}
+
+/// Where training stands.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TrainingStatus {
+    /// The current epoch, from 1.
+    pub epoch: u32,
+    /// The epochs of the whole run.
+    pub epochs: u32,
+    /// The steps that are done.
+    pub step: u32,
+    /// The steps of the whole run.
+    pub steps: u32,
+    /// The samples of each step.
+    pub batch: usize,
+    /// The mean loss in this epoch so far.
+    pub loss: f64,
+    /// The share of its samples that were classified right.
+    pub accuracy: f64,
+    /// The pace of the steps so far.
+    pub samples_per_second: f64,
 }
 
 impl Monitor for () {}

@@ -6,3 +6,7 @@ fn words(chunk: Chunk) -> vec4u {
     return vec4u(vec2u(chunk), vec2u(chunk >> vec2u(32u))).xzyw;
 }
 
+fn from_words(words: vec4u) -> Chunk {
+    return Chunk(words.xz) | (Chunk(words.yw) << vec2u(32u));
+}
+

@@ -6,3 +6,7 @@ fn words(chunk: Chunk) -> vec4u {
     return chunk;
 }
 
+fn from_words(words: vec4u) -> Chunk {
+    return words;
+}
+

@@ -9,9 +9,10 @@ use super::picking::Picking;
 use super::progress::Progress;
 use super::terminal;
 use crate::Result;
-use crate::data::{Dataset, Source};
+use crate::data::{Dataset, Located, Roster, Source};
 use crate::error::joined;
 use crate::gpu::{DeviceInfo, Gpu};
+use crate::inspect::{self, Inspection, inspect_files};
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -26,7 +27,7 @@ pub struct Common {
     #[command(flatten)]
     pub source: Source,
 
-    /// Centre each image on its non-zero pixels before it is measured
+    /// Centre each image on its non-zero pixels first
     #[arg(long, help_heading = "Data")]
     pub center: bool,
 }
@@ -36,8 +37,45 @@ fn parse_seed(text: &str) -> Result<u64, &'static str> {
 }
 
 impl Common {
-    pub fn open_gpu(&self) -> Result<Gpu> {
+    fn open_gpu(&self) -> Result<Gpu> {
         Gpu::open(self.device.as_deref())
+    }
+
+    /// Opens the device while another thread reads.
+    pub fn open_beside<T: Send>(&self, read: impl FnOnce() -> Result<T> + Send) -> Result<(Gpu, T)> {
+        self.open_warm(read, |_| Ok(()))
+    }
+
+    fn open_warm<T: Send>(
+        &self,
+        read: impl FnOnce() -> Result<T> + Send,
+        warm_up: impl FnOnce(&Gpu) -> Result<()>,
+    ) -> Result<(Gpu, T)> {
+        let (gpu, read) = thread::scope(|scope| {
+            let read = scope.spawn(read);
+            let warmed = |gpu| if read.is_finished() { Ok(gpu) } else { warm_up(&gpu).map(|()| gpu) };
+            (self.open_gpu().and_then(warmed), joined(read))
+        });
+        let read = read?;
+        Ok((gpu?, read))
+    }
+
+    /// Inspects the data, whose images go to the device while they are decoded. `check` sees its files first.
+    pub fn inspect<T>(
+        &self,
+        options: &inspect::Options,
+        progress: &Progress,
+        check: impl FnOnce(&Located) -> Result<T>,
+    ) -> Result<(Gpu, T, Inspection, Roster)> {
+        let mut opened = None;
+        let (checked, (inspection, roster)) = thread::scope(|scope| -> Result<_> {
+            let opening = scope.spawn(|| self.open_gpu());
+            let located = self.source.locate(progress)?;
+            let checked = check(&located)?;
+            let gpu = || Ok(opened.insert(joined(opening)?).clone());
+            Ok((checked, inspect_files(gpu, located, options, progress)?))
+        })?;
+        Ok((opened.expect("an inspection opens the device"), checked, inspection, roster))
     }
 
     /// For a command that picks samples. While the data is read, the device is opened and warmed up.
@@ -54,12 +92,7 @@ impl Common {
             outputs.check_data(&dataset)?;
             Ok((dataset, outputs))
         };
-        let (gpu, read) = thread::scope(|scope| {
-            let read = scope.spawn(read);
-            let warmed = |gpu| if read.is_finished() { Ok(gpu) } else { warm_up(&gpu).map(|()| gpu) };
-            (self.open_gpu().and_then(warmed), joined(read))
-        });
-        let ((dataset, outputs), gpu) = (read?, gpu?);
+        let (gpu, (dataset, outputs)) = self.open_warm(read, warm_up)?;
         Ok((gpu, dataset, outputs))
     }
 }

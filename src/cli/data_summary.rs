@@ -18,18 +18,24 @@ impl<'a> DataSummary<'a> {
     }
 }
 
-/// The last line says that there are so many samples of this `kind`.
-pub fn lines(roster: &Roster, kind: &str) -> Vec<String> {
+/// The files, and their split.
+pub fn place(roster: &Roster) -> String {
     let origin = roster.origin();
-    let data = match origin.located.data()[..] {
+    let data: String = match origin.located.data()[..] {
         [] => "the built-in sample".into(),
         [only] => only.display().to_string(),
         [first, second] => format!("{} and {}", first.display(), second.display()),
         [first, ref others @ ..] => format!("{} and {} more", first.display(), others.len()),
     };
     let split = origin.located.split().map(|split| format!(" ({split} split)")).unwrap_or_default();
+    data + &split
+}
+
+/// The last line says that there are so many samples of this `kind`.
+pub fn lines(roster: &Roster, kind: &str) -> Vec<String> {
+    let origin = roster.origin();
     let labels = origin.labels.iter().filter(|_| !origin.located.data().is_empty());
-    [format!("data     {data}{split}")]
+    [format!("data     {}", place(roster))]
         .into_iter()
         .chain(labels.map(|labels| format!("labels   {labels}")))
         .chain([format!("samples  {} of {kind}", roster.len())])
@@ -64,7 +70,7 @@ pub fn class_table<const N: usize>(
     lines
 }
 
-pub fn notes(roster: &Roster) -> Vec<String> {
+pub fn reading_notes(roster: &Roster) -> Vec<String> {
     let origin = roster.origin();
     let mut notes = origin.notes.clone();
     notes.extend(origin.unreadable.iter().map(|image| format!("skipped {image}")));
@@ -73,7 +79,14 @@ pub fn notes(roster: &Roster) -> Vec<String> {
             "this ran on a built-in sample of Fashion-MNIST; name a file or folder to use your own data"
                 .into(),
         );
-    } else if origin.labels.is_none() && roster.len() > 1 {
+    }
+    notes
+}
+
+/// For a command that goes by classes.
+pub fn notes(roster: &Roster) -> Vec<String> {
+    let mut notes = reading_notes(roster);
+    if roster.origin().labels.is_none() && roster.len() > 1 {
         notes.push("without labels, all samples are one class; --labels or --label-column names them".into());
     }
     notes

@@ -2,14 +2,18 @@
 
 mod common;
 mod data_summary;
+mod design;
 mod devices;
 mod inspect;
 mod out_file;
 mod outputs;
 mod picking;
+mod predict;
 mod progress;
+mod score_summary;
 mod select;
 mod terminal;
+mod train;
 mod validation_set;
 
 use std::error::Error as _;
@@ -43,6 +47,13 @@ enum Command {
     Inspect(Box<inspect::Args>),
     /// Pick a small part of the validation split, or else the test split, that can stand for the whole
     ValidationSet(Box<validation_set::Args>),
+    /// Train a network, and score it on the test split
+    Train(Box<train::Args>),
+    /// Classify samples with a trained network: the test split, if DATA has several
+    Predict(Box<predict::Args>),
+    /// Size a network for its data
+    #[command(subcommand)]
+    Design(design::Command),
     /// List the GPUs and software adapters, best first
     Devices,
 }
@@ -61,7 +72,8 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Select(args) => Some(&args.picking.out),
         Command::Inspect(args) => args.out.as_ref(),
         Command::ValidationSet(args) => Some(&args.picking.out),
-        Command::Devices => None,
+        Command::Predict(args) => Some(&args.out),
+        Command::Train(_) | Command::Design(_) | Command::Devices => None,
     };
     let audience = match (json, out.is_some_and(Out::is_stdout)) {
         (true, true) => {
@@ -78,6 +90,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
             return fail(conflict, BAD_USAGE);
         }
         Command::ValidationSet(args) => validation_set::run(*args, audience),
+        Command::Train(args) => train::run(&args, audience),
+        Command::Predict(args) => predict::run(&args, audience),
+        Command::Design(command) => design::run(&command, audience),
         Command::Devices => devices::run(json),
     };
     match outcome {

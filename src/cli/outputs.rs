@@ -33,6 +33,11 @@ impl Out {
         Ok(Self { path, kind })
     }
 
+    pub fn parse_table(path: PathBuf) -> Result<Self, &'static str> {
+        let table = Self::parse(path).ok().filter(|out| out.kind == OutKind::Table);
+        table.ok_or("the results are a table; end the name in .csv, or give - for standard output")
+    }
+
     pub fn is_stdout(&self) -> bool {
         self.path == Path::new("-")
     }

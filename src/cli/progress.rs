@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{Error, Monitor};
+use crate::{Error, Monitor, TrainingStatus};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static HAS_DRAFTS: AtomicBool = AtomicBool::new(false);
@@ -35,10 +35,23 @@ impl Progress {
                 std::process::exit(super::INTERRUPTED.into());
             }
         });
-        let style =
-            ProgressStyle::with_template("{msg:10} {bar:40} {percent:>3}%").expect("the template is valid");
-        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self { bar, started: Instant::now() }
+        Self { bar: ProgressBar::no_length().with_finish(ProgressFinish::AndClear), started: Instant::now() }
+    }
+
+    /// Takes the bar away while `print` writes to the terminal.
+    pub fn beside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.bar.suspend(print)
+    }
+
+    fn show(&self, template: &str, message: String, done: u64, total: u64) {
+        if self.started.elapsed() > PATIENCE {
+            self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+            self.bar.update(|bar| {
+                bar.set_len(total);
+                bar.set_pos(done);
+            });
+            self.bar.set_message(message);
+        }
     }
 
     /// From now on there are files to remove at Ctrl-C.
@@ -62,13 +75,22 @@ impl Progress {
 
 impl Monitor for Progress {
     fn progress(&self, stage: &'static str, done: u64, total: u64) {
-        if self.started.elapsed() > PATIENCE {
-            self.bar.set_message(stage);
-            self.bar.update(|bar| {
-                bar.set_len(total);
-                bar.set_pos(done);
-            });
-        }
+        self.show("{msg:10} {bar:40} {percent:>3}%", stage.into(), done, total);
+    }
+
+    fn training(&self, status: &TrainingStatus) {
+        let &TrainingStatus { epoch, epochs, step, steps, batch, loss, accuracy, samples_per_second, .. } =
+            status;
+        let seconds = f64::from(steps - step) * batch as f64 / samples_per_second;
+        let left = FormattedDuration(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        let figures =
+            format!("loss {loss:.4}, {:.1}% right, {samples_per_second:.0} samples/s", 100.0 * accuracy);
+        self.show(
+            "{wide_bar} {msg}",
+            format!("{epoch}/{epochs} {figures}, {left} left"),
+            step.into(),
+            steps.into(),
+        );
     }
 
     fn should_stop(&self) -> bool {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::codec::Codec;
 use super::rows::{Block, Rows};
 use super::samples::Samples;
@@ -25,6 +27,7 @@ pub struct Dataset {
     pub(super) samples: Samples,
     pub(super) survey: Survey,
     scale: Scale,
+    has_given_divisor: bool,
     pub(super) roster: Roster,
     pub(super) has_images: bool,
 }
@@ -53,20 +56,26 @@ impl Dataset {
             "there are {classes} classes, and the limit is {MAX_CLASSES}; --label-column none ignores the labels"
         );
         let has_images = samples.shape != Shape::vector(samples.shape.values());
-        Ok(Self { samples, survey, scale: survey.storage().1, roster: Roster::new(labels), has_images })
+        Ok(Self {
+            samples,
+            survey,
+            scale: survey.storage().1,
+            has_given_divisor: false,
+            roster: Roster::new(labels),
+            has_images,
+        })
     }
 
     /// The same samples, divided by another number.
     pub fn with_divisor(self, divisor: f64) -> Result<Self> {
         let scale = Scale { divisor, ..self.scale };
         scale.check()?;
-        Ok(Self { scale, ..self })
+        Ok(Self { scale, has_given_divisor: true, ..self })
     }
 
-    /// The same samples in the classes of `training`; see [`Labels::matched_to`].
-    pub fn matched_to(self, training: &Self) -> Result<Self> {
-        let labels = self.labels().matched_to(training.labels())?;
-        Ok(Self { roster: Roster { labels, ..self.roster }, ..self })
+    /// Whether the divisor was given, and does not follow from the values.
+    pub fn has_given_divisor(&self) -> bool {
+        self.has_given_divisor
     }
 
     /// The number of samples.
@@ -133,6 +142,22 @@ impl Dataset {
     /// `stride` bytes. All cores take part.
     pub(crate) fn read(&self, first: usize, target: &mut [u8], stride: usize) -> Result<()> {
         self.samples.read(first, self.element(), target, stride)
+    }
+
+    /// The same for any `samples` that ascend, and in any type that holds their values.
+    pub(crate) fn gather(
+        &self,
+        samples: &[u32],
+        element: Element,
+        target: &mut [u8],
+        stride: usize,
+    ) -> Result<()> {
+        let piece_rows = self.samples.rows.piece_rows();
+        samples.par_chunks(piece_rows).zip(target.par_chunks_mut(piece_rows * stride)).try_for_each(
+            |(piece, target)| {
+                self.samples.read_piece(piece.iter().map(|&sample| sample as usize), element, target, stride)
+            },
+        )
     }
 }
 

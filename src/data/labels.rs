@@ -4,8 +4,6 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Result};
-
 /// The class of each sample. Classes are numbered from 0 in the order of their labels: by number if
 /// all are whole numbers, and else by code points.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,19 +54,10 @@ impl Labels {
         self.names == [""]
     }
 
-    /// The same labels in the classes of `training`, matched by name. A class may then be empty.
-    pub fn matched_to(&self, training: &Self) -> Result<Self> {
-        let class_of: FxHashMap<_, _> = training.names.iter().zip(0..).collect();
-        let class = |name: &String| {
-            class_of.get(name).copied().ok_or_else(|| {
-                Error::Invalid(format!(
-                    "the training data has no class `{name}`; leave it out with --only-classes"
-                ))
-            })
-        };
-        let matched = self.names.iter().map(class).collect::<Result<Vec<u32>>>()?;
-        let classes: Vec<_> = self.classes.iter().map(|&class| matched[class as usize]).collect();
-        Ok(Self { names: training.names.clone(), counts: count(&classes, training.names.len()), classes })
+    /// For each class, the place of its label among `names`, if it is there.
+    pub fn places_in(&self, names: &[String]) -> Vec<Option<u32>> {
+        let place_of: FxHashMap<_, _> = names.iter().zip(0..).collect();
+        self.names.iter().map(|name| place_of.get(name).copied()).collect()
     }
 
     pub(super) fn from_keys<K: Hash + Eq + ToString>(keys: impl Iterator<Item = K>) -> Self {
@@ -160,9 +149,7 @@ mod tests {
     #[test]
     fn a_test_split_that_lacks_a_class_gets_the_numbers_of_the_training_split() {
         let training = Labels::from_names(&["cat", "bird", "dog"]);
-        let test = Labels::from_names(&["dog", "cat", "dog"]).matched_to(&training).unwrap();
-        assert_eq!((test.classes(), test.counts()), (&[2, 1, 2][..], &[0, 1, 2][..]));
-        let error = Labels::from_names(&["fox"]).matched_to(&training).unwrap_err();
-        assert!(error.to_string().contains("no class `fox`"));
+        let test = Labels::from_names(&["fox", "dog", "cat", "dog"]);
+        assert_eq!(test.places_in(training.names()), [Some(1), Some(2), None]);
     }
 }

@@ -14,10 +14,10 @@ pub struct Roster {
 impl Roster {
     pub(super) fn new(labels: Labels) -> Self {
         Self {
+            #[cfg(feature = "formats")]
+            origin: super::Origin::of_len(labels.classes().len()),
             labels,
             indices: None,
-            #[cfg(feature = "formats")]
-            origin: super::Origin::default(),
         }
     }
 

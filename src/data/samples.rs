@@ -1,7 +1,5 @@
 //! Stored rows, seen as upright images with their channels last.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::codec::Codec;
@@ -52,7 +50,7 @@ impl Samples {
 
     pub fn read_piece(
         &self,
-        piece: Range<usize>,
+        piece: impl Iterator<Item = usize>,
         element: Element,
         target: &mut [u8],
         stride: usize,

@@ -2,6 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::nn::Architecture;
+
+/// A family of networks whose depth EBCLE gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    /// ResNet, widened to 24
+    #[default]
+    Resnet,
+    /// DenseNet, with a growth of 20 and four dense blocks
+    Densenet,
+    /// ResNeXt, at its usual width
+    Resnext,
+}
+
 /// The depth of each family of networks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -30,6 +46,25 @@ impl Ebcle {
         let blocks = (nats * std::f64::consts::LN_2).ceil().clamp(1.0, u16::MAX.into()) as u32;
         let network = |per_block, others| Network { depth: per_block * blocks + others };
         Self { blocks, resnet: network(6, 2), densenet: network(3, 4), resnext: network(9, 2) }
+    }
+
+    /// The size of one family's network.
+    pub fn network(&self, family: Family) -> Network {
+        match family {
+            Family::Resnet => self.resnet,
+            Family::Densenet => self.densenet,
+            Family::Resnext => self.resnext,
+        }
+    }
+
+    /// The thesis's network of that depth, which is wider where it is shorter than usual.
+    pub fn architecture(&self, family: Family) -> Architecture {
+        let depth = self.network(family).depth as usize;
+        match family {
+            Family::Resnet => Architecture::Resnet { depth, width: 24 },
+            Family::Densenet => Architecture::Densenet { depth, growth: 20, blocks: 4 },
+            Family::Resnext => Architecture::Resnext { depth, width: 128 },
+        }
     }
 }
 

@@ -2,4 +2,4 @@
 
 mod ebcle;
 
-pub use ebcle::{Ebcle, Network};
+pub use ebcle::{Ebcle, Family, Network};

@@ -121,7 +121,7 @@ impl Gpu {
         self.submit(&recording).map(|_| recorded)
     }
 
-    pub(super) fn submit_with(
+    pub(crate) fn submit_with(
         &self,
         encode: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<wgpu::SubmissionIndex> {

@@ -15,7 +15,7 @@ macro_rules! wgsl {
 pub(crate) use wgsl;
 
 /// The Rust side of a shader's `struct Params`.
-pub(crate) trait Params: bytemuck::Pod {
+pub(crate) trait Params: bytemuck::Pod + Send + Sync {
     /// The name, type and offset of each field, for the test that compares them with the shader's.
     #[cfg(test)]
     const FIELDS: &[(&str, &str, usize)];
@@ -26,7 +26,7 @@ macro_rules! params {
     ($(#[$doc:meta])* $visibility:vis struct $name:ident { $($field:ident: $type:ty),+ $(,)? }) => {
         $(#[$doc])*
         #[repr(C)]
-        #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
         $visibility struct $name { $($visibility $field: $type),+ }
 
         impl $crate::gpu::Params for $name {
@@ -50,29 +50,44 @@ impl Switch {
     }
 }
 
-/// A compute shader whose binding 0 is a uniform `P`, followed by its inputs and then its outputs.
+/// Gives the WGSL that depends on both the profile and the choices.
+pub(crate) type Core = fn(Profile, &[usize]) -> String;
+
+/// A compute shader whose binding 0 is a uniform `P`, followed by its buffers.
 pub(crate) struct Kernel<P> {
     pub name: &'static str,
     pub source: &'static str,
     pub switches: &'static [Switch],
-    is_narrow: bool,
+    /// The threads of a workgroup on a GPU, if not the profile's.
+    crew: Option<u32>,
+    core: Option<Core>,
     params: PhantomData<P>,
 }
 
 impl<P: Params> Kernel<P> {
     pub const fn new(name: &'static str, source: &'static str, switches: &'static [Switch]) -> Self {
-        Self { name, source, switches, is_narrow: false, params: PhantomData }
+        Self { name, source, switches, crew: None, core: None, params: PhantomData }
     }
 
     /// With workgroups of 32 threads on a GPU: for much workgroup memory a thread, or little work a crew.
     /// `team_swap` then reaches across the whole crew.
-    pub const fn narrow(mut self) -> Self {
-        self.is_narrow = true;
+    pub const fn narrow(self) -> Self {
+        self.with_crew(32)
+    }
+
+    /// With workgroups of this many threads on a GPU, and no use of subgroups.
+    pub const fn with_crew(mut self, threads: u32) -> Self {
+        self.crew = Some(threads);
+        self
+    }
+
+    pub const fn with_core(mut self, core: Core) -> Self {
+        self.core = Some(core);
         self
     }
 
     pub fn tiling(&self, profile: Profile) -> (Profile, Tiles) {
-        if self.is_narrow { profile.narrowed() } else { (profile, profile.tiles()) }
+        self.crew.map_or((profile, profile.tiles()), |crew| profile.narrowed(crew))
     }
 
     /// The whole WGSL of one variant. `choices` holds an index into each switch's values.
@@ -83,7 +98,8 @@ impl<P: Params> Kernel<P> {
             source += &format!("const {} = {};\n", switch.name, switch.values[choice]);
         }
         let (profile, tiles) = self.tiling(profile);
-        source + &profile.specialize(tiles, self.source)
+        source.extend(self.core.map(|core| core(profile, choices)));
+        profile.specialize(tiles, &(source + self.source))
     }
 
     pub fn pipeline(&self, gpu: &Gpu, choices: &[usize]) -> Result<wgpu::ComputePipeline> {

@@ -9,6 +9,7 @@ mod device;
 #[cfg(test)]
 pub(crate) mod guards;
 mod kernel;
+mod memory;
 mod profile;
 mod recording;
 mod transfer;
@@ -21,6 +22,7 @@ pub use device::Gpu;
 pub(crate) use kernel::{Kernel, Params, Switch, params, wgsl};
 pub use profile::Profile;
 pub use recording::{Recording, Step};
+pub(crate) use transfer::Download;
 pub(crate) use windows::Windows;
 
 #[cfg(test)]

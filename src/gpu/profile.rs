@@ -21,6 +21,8 @@ pub enum Profile {
     Software {
         /// Whether rows are loaded as 64-bit words, which takes `SHADER_INT64`.
         wide_loads: bool,
+        /// The threads that share a vector register and can read each other's lanes, or 1 without subgroups.
+        lanes: u32,
     },
 }
 
@@ -59,7 +61,10 @@ impl Profile {
         profiles.push(Self::Workgroup);
         let software_rank = if info.device_type == wgpu::DeviceType::Cpu { 0 } else { profiles.len() };
         let wide_loads = device.features().contains(wgpu::Features::SHADER_INT64);
-        profiles.insert(software_rank, Self::Software { wide_loads });
+        let shuffling = Self::Software { wide_loads, lanes: info.subgroup_min_size };
+        let software =
+            if shuffling.runs_on(device) { shuffling } else { Self::Software { wide_loads, lanes: 1 } };
+        profiles.insert(software_rank, software);
         profiles
     }
 
@@ -72,8 +77,15 @@ impl Profile {
                     && (tiles.score_lanes..=info.subgroup_min_size).contains(&narrowest)
                     && (info.subgroup_max_size..=tiles.workgroup).contains(&widest)
             }
-            Self::Software { wide_loads: true } => device.features().contains(wgpu::Features::SHADER_INT64),
-            Self::Software { wide_loads: false } | Self::Workgroup => true,
+            Self::Software { wide_loads, lanes } => {
+                let (info, features) = (device.adapter_info(), device.features());
+                let has_lanes = features.contains(wgpu::Features::SUBGROUP)
+                    && info.device_type == wgpu::DeviceType::Cpu
+                    && [info.subgroup_min_size, info.subgroup_max_size] == [lanes; 2]
+                    && [4, 8, 16].contains(&lanes);
+                (!wide_loads || features.contains(wgpu::Features::SHADER_INT64)) && (lanes == 1 || has_lanes)
+            }
+            Self::Workgroup => true,
         }
     }
 
@@ -106,11 +118,11 @@ impl Profile {
         }
     }
 
-    /// The profile and the tiles of a kernel whose workgroups on a GPU are one crew of 32 threads.
-    pub(super) fn narrowed(self) -> (Self, Tiles) {
+    /// The profile and the tiles of a kernel whose workgroups on a GPU are one crew of this many threads.
+    pub(super) fn narrowed(self, crew: u32) -> (Self, Tiles) {
         match self {
             Self::Software { .. } => (self, self.tiles()),
-            _ => (Self::Workgroup, Tiles { workgroup: 32, crew: 32, ..Self::Workgroup.tiles() }),
+            _ => (Self::Workgroup, Tiles { workgroup: crew, crew, ..Self::Workgroup.tiles() }),
         }
     }
 
@@ -133,10 +145,11 @@ impl Profile {
                 wgsl!("lib/thread", "lib/crew", "lib/profile_subgroup")
             }
             Self::Workgroup => wgsl!("lib/thread", "lib/crew", "lib/profile_workgroup"),
-            Self::Software { .. } => wgsl!("lib/thread", "lib/profile_software"),
+            Self::Software { lanes: 1, .. } => wgsl!("lib/thread", "lib/profile_software", "lib/lanes_alone"),
+            Self::Software { .. } => wgsl!("lib/thread", "lib/profile_software", "lib/lanes_subgroup"),
         };
         let chunk = match self {
-            Self::Software { wide_loads: true } => wgsl!("lib/chunk_wide"),
+            Self::Software { wide_loads: true, .. } => wgsl!("lib/chunk_wide"),
             _ => wgsl!("lib/chunk_words"),
         };
         let header: String =

@@ -53,14 +53,18 @@ impl Recording {
         Step::encode_all(&self.steps, encoder);
     }
 
+    /// Appends the work of another recording for the same device.
+    pub fn extend(&mut self, other: &Self) {
+        self.steps.extend_from_slice(&other.steps);
+    }
+
     pub(crate) fn clear(&mut self, buffer: &Buffer<u32>) {
         self.steps.push(Step { name: "clear", bytes: buffer.bytes(), action: Action::Clear(buffer.clone()) });
     }
 
     /// Starts a dispatch of `kernel`, which [`Dispatch::threads`] completes.
     pub(crate) fn dispatch<'a, P: Params>(&'a mut self, kernel: &'a Kernel<P>, params: P) -> Dispatch<'a, P> {
-        let (inputs, outputs) = (Vec::new(), Vec::new());
-        Dispatch { recording: self, kernel, params, choices: Vec::new(), inputs, outputs, bytes: None }
+        Dispatch { recording: self, kernel, params, choices: Vec::new(), buffers: Vec::new(), bytes: None }
     }
 }
 
@@ -92,8 +96,8 @@ pub(crate) struct Dispatch<'a, P> {
     kernel: &'a Kernel<P>,
     params: P,
     choices: Vec<usize>,
-    inputs: Vec<Buffer<u8>>,
-    outputs: Vec<Buffer<u8>>,
+    /// Each with whether it is written.
+    buffers: Vec<(Buffer<u8>, bool)>,
     bytes: Option<u64>,
 }
 
@@ -105,12 +109,12 @@ impl<P: Params> Dispatch<'_, P> {
     }
 
     pub fn read<T: Pod>(mut self, buffer: &Buffer<T>) -> Self {
-        self.inputs.push(buffer.cast());
+        self.buffers.push((buffer.cast(), false));
         self
     }
 
     pub fn write<T: Pod>(mut self, buffer: &Buffer<T>) -> Self {
-        self.outputs.push(buffer.cast());
+        self.buffers.push((buffer.cast(), true));
         self
     }
 
@@ -133,11 +137,14 @@ impl<P: Params> Dispatch<'_, P> {
         }
         let gpu = &self.recording.gpu;
         let name = self.kernel.name;
-        let clashes = |(index, output): (usize, &Buffer<u8>)| {
-            self.inputs.iter().any(|input| input.raw() == output.raw())
-                || self.outputs[..index].iter().any(|other| other.overlaps(output))
+        let clashes = |(index, (one, writes_one)): (usize, &(Buffer<u8>, bool))| {
+            self.buffers[..index].iter().any(|(other, writes_other)| match (writes_one, writes_other) {
+                (false, false) => false,
+                (true, true) => one.overlaps(other),
+                _ => one.raw() == other.raw(),
+            })
         };
-        if self.outputs.iter().enumerate().any(clashes) {
+        if self.buffers.iter().enumerate().any(clashes) {
             return Err(BufferError::Aliased { kernel: name }.into());
         }
         let grid = fold_grid(gpu, threads, self.kernel.tiling(gpu.profile()).1.workgroup)?;
@@ -145,7 +152,7 @@ impl<P: Params> Dispatch<'_, P> {
 
         let params = gpu.buffer_with::<u8>(size_of::<P>().next_multiple_of(16), BufferUsages::UNIFORM)?;
         gpu.write(&params.first(size_of::<P>())?, bytemuck::bytes_of(&self.params))?;
-        let buffers = || self.inputs.iter().chain(&self.outputs);
+        let buffers = || self.buffers.iter().map(|(buffer, _)| buffer);
         let entries = (0..)
             .zip(std::iter::once(&params).chain(buffers()))
             .map(|(binding, buffer)| Ok(wgpu::BindGroupEntry { binding, resource: bind(gpu, buffer)? }))

@@ -9,6 +9,27 @@ use super::device::device_error;
 use super::{Buffer, DeviceKind, Gpu};
 use crate::Result;
 
+/// A copy on its way to the host.
+pub(crate) struct Download<T> {
+    gpu: Gpu,
+    staging: Buffer<T>,
+    submission: wgpu::SubmissionIndex,
+}
+
+impl<T: Pod> Download<T> {
+    /// Waits for it, but not for work that was submitted later.
+    pub fn finish(self) -> Result<Vec<T>> {
+        let Self { gpu, staging, submission } = self;
+        gpu.wait(Some(submission))?;
+        if staging.is_empty() {
+            return Ok(Vec::new());
+        }
+        gpu.map(staging.raw(), MapMode::Read)?;
+        let bytes = staging.raw().get_mapped_range(..).map_err(device_error)?;
+        Ok(bytemuck::pod_collect_to_vec(&bytes[..staging.bytes() as usize]))
+    }
+}
+
 impl Gpu {
     /// Copies `data` into a new buffer.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
@@ -50,8 +71,9 @@ impl Gpu {
         self.write(&buffer, table).map(|()| buffer)
     }
 
-    pub(super) fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<()> {
-        self.fill(buffer, |target| {
+    /// Copies `data` to the start of the buffer, after the work submitted so far and before any more.
+    pub fn write<T: Pod>(&self, buffer: &Buffer<T>, data: &[T]) -> Result<()> {
+        self.fill(&buffer.first(data.len())?, |target| {
             target.copy_from_slice(bytemuck::cast_slice(data));
             Ok(())
         })
@@ -59,23 +81,23 @@ impl Gpu {
 
     /// Waits for the work submitted so far, and copies the buffer to the host.
     pub fn download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
+        self.start_download(buffer)?.finish()
+    }
+
+    /// Copies the buffer as it is after the work submitted so far, and does not wait.
+    pub(crate) fn start_download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Download<T>> {
         buffer.require(BufferUsages::COPY_SRC, COPY_BUFFER_ALIGNMENT)?;
-        if buffer.is_empty() {
-            return Ok(Vec::new());
-        }
         let size = buffer.bytes().next_multiple_of(COPY_BUFFER_ALIGNMENT);
         let staging = self.allocate(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-        self.submit_with(|encoder| {
+        let submission = self.submit_with(|encoder| {
             encoder.copy_buffer_to_buffer(buffer.raw(), buffer.offset(), &staging, 0, size);
         })?;
-        self.map(&staging, MapMode::Read)?;
-        let bytes = staging.get_mapped_range(..).map_err(device_error)?;
-        Ok(bytemuck::pod_collect_to_vec(&bytes[..buffer.bytes() as usize]))
+        Ok(Download { gpu: self.clone(), staging: Buffer::wrap(&staging, 0, buffer.len())?, submission })
     }
 
     /// Lets `write` fill one of our own buffers, directly if it is mappable and else through staging
     /// memory. The bytes arrive before the next submission. `write` must not read them.
-    pub(super) fn fill<T: Pod>(
+    pub(crate) fn fill<T: Pod>(
         &self,
         buffer: &Buffer<T>,
         write: impl FnOnce(&mut [u8]) -> Result<()>,

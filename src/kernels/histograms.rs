@@ -21,7 +21,6 @@ params! {
 
 params! {
     /// The sums over one piece of an image; `histogram.wgsl` says what they are.
-    #[derive(Debug)]
     pub(super) struct Sums { image: u32, count: u32, first: u32, second: u32, third: u32 }
 }
 

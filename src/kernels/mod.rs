@@ -33,6 +33,7 @@ pub use pivots::Pivots;
 pub use radix::{Key, Order, Pairs, Segmented, sort, top_k};
 pub(crate) use score::compile_score;
 pub use score::score;
+pub(crate) use window::ELEMENT;
 pub use window::{RowFormat, Window};
 
 /// Where each of a run of segments starts, and then where the last one ends.

@@ -19,7 +19,7 @@ params! {
 pub(super) const GATHER: Kernel<CountParams> = Kernel::new("gather", wgsl!("gather"), &[]);
 pub(super) const RANKS: Kernel<CountParams> = Kernel::new("ranks", wgsl!("ranks"), &[]);
 pub(super) const RANDOM_KEYS: Kernel<RandomParams> =
-    Kernel::new("random_keys", wgsl!("lib/wide", "random_keys"), &[]);
+    Kernel::new("random_keys", wgsl!("lib/wide", "lib/philox", "random_keys"), &[]);
 pub(super) const SPREAD: Kernel<SpreadParams> = Kernel::new("spread", wgsl!("lib/wide", "spread"), &[]);
 
 /// The elements of `source` at `indices`.

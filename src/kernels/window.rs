@@ -9,7 +9,7 @@ use crate::{BufferError, Element, Result, Shape};
 pub(super) const CHUNK_BYTES: usize = 16;
 
 /// The switch that `lib/element.wgsl` needs, in the order of [`Element`].
-pub(super) const ELEMENT: Switch = Switch { name: "ELEMENT", values: &["U8", "U16", "F32"] };
+pub(crate) const ELEMENT: Switch = Switch { name: "ELEMENT", values: &["U8", "U16", "F32"] };
 
 /// What a row holds: one sample, flattened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,6 @@
 mod text;
 
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde::Serialize;
@@ -11,11 +10,10 @@ use serde::Serialize;
 use super::common::{self, Audience, Common, RunSummary};
 use super::data_summary::DataSummary;
 use super::out_file::OutFile;
-use super::outputs::{Out, OutKind};
+use super::outputs::Out;
 use super::progress::Progress;
 use crate::data::{Located, Roster};
-use crate::error::joined;
-use crate::inspect::{Inspection, Options, inspect_files};
+use crate::inspect::{Inspection, Options};
 use crate::measure::Radius;
 use crate::report::write_map_png;
 use crate::{Result, Shape};
@@ -28,7 +26,7 @@ pub struct Args {
     radius: Option<Radius>,
 
     /// A .csv with a row for each sample, or - for standard output
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(parse_out))]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(Out::parse_table))]
     pub out: Option<Out>,
 
     /// The local entropy at each pixel of one image: a .png with a colour scale, or a .npy of the values
@@ -41,11 +39,6 @@ pub struct Args {
 
     #[command(flatten)]
     common: Common,
-}
-
-fn parse_out(path: PathBuf) -> Result<Out, &'static str> {
-    let table = Out::parse(path).ok().filter(|out| out.kind == OutKind::Table);
-    table.ok_or("the measures are a table; end the name in .csv, or give - for standard output")
 }
 
 fn parse_map(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -65,15 +58,8 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
     let map = args.map.as_ref().map(|_| args.map_index);
     let options = Options { radius: args.radius, center: args.common.center, map };
-    let mut opened = None;
-    let (files, (inspection, roster)) = thread::scope(|scope| -> Result<_> {
-        let opening = scope.spawn(|| args.common.open_gpu());
-        let located = args.common.source.locate(&progress)?;
-        let files = Files::check(args, &located)?;
-        let gpu = || Ok(opened.insert(joined(opening)?).clone());
-        Ok((files, inspect_files(gpu, located, &options, &progress)?))
-    })?;
-    let gpu = opened.expect("an inspection asks for its device");
+    let (gpu, files, inspection, roster) =
+        args.common.inspect(&options, &progress, |located| Files::check(args, located))?;
     files.write(args, &inspection, &roster, &progress)?;
 
     let notes = text::notes(&inspection, &roster, &args.common.source);

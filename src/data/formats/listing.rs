@@ -19,6 +19,10 @@ impl Cells {
         self.0.write_field(number.map_or("", |number| digits.format(number)))
     }
 
+    pub fn text(&mut self, text: &str) -> csv::Result<()> {
+        self.0.write_field(&*as_text(text))
+    }
+
     /// To eight places, which are as many as an f32 can fill.
     pub fn decimal(&mut self, number: Option<f64>) -> csv::Result<()> {
         let mut digits = zmij::Buffer::new();

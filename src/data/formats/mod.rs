@@ -24,6 +24,7 @@ mod options;
 mod parquet;
 mod source;
 mod spool;
+mod subset;
 mod targets;
 
 use std::sync::Mutex;

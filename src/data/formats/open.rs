@@ -29,6 +29,12 @@ impl Located {
         open(self, monitor, None)
     }
 
+    /// The same, with images scaled to the height and the width of any `shape`, unless the source names a size.
+    pub fn open_at(mut self, shape: Option<Shape>, monitor: &dyn Monitor) -> Result<Dataset> {
+        self.source.size = self.source.size.or(shape.map(super::Size::of));
+        self.open(monitor)
+    }
+
     /// The same, but image files go to the `viewer` at their own sizes, unless the source names a size.
     pub(crate) fn open_at_own_sizes(self, monitor: &dyn Monitor, viewer: Viewer) -> Result<Opened> {
         let own_sizes = self.source.size.is_none().then(|| OwnSizes::new(viewer, &self.source));
@@ -133,6 +139,7 @@ fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
         origin.scaled_by_default = decoded.was_scaled && source.size.is_none();
     }
     check_size(rows.len(), Shape::vector(rows.values))?;
+    origin.source_len = rows.len() + origin.unreadable.len();
 
     let (labels, place) = labels.filter(|_| source.label_column != Some(Column::None)).unzip();
     origin.labels = place;

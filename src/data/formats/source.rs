@@ -78,6 +78,8 @@ pub enum Purpose {
     Training,
     /// Takes the validation split, or else the test split.
     Validation,
+    /// Takes the test split, or else the validation split.
+    Test,
 }
 
 impl Purpose {
@@ -86,6 +88,7 @@ impl Purpose {
         match self {
             Self::Training => &["train"],
             Self::Validation => &["val", "test"],
+            Self::Test => &["test", "val"],
         }
     }
 }
@@ -116,7 +119,7 @@ pub struct Located {
     pub(super) found: Found,
     /// What `--labels` names.
     pub(super) labels: Option<Input>,
-    split: Option<String>,
+    split: find::Split,
 }
 
 impl Located {
@@ -145,7 +148,14 @@ impl Located {
 
     /// The split, if the source names its splits.
     pub fn split(&self) -> Option<&str> {
-        self.split.as_deref()
+        self.split.name.as_deref()
+    }
+
+    /// The validation or the test split that goes with these training samples, if the source has one.
+    pub fn sibling(&self, purpose: Purpose) -> Option<Source> {
+        // What `--labels` names is about these samples alone.
+        let split = self.split.sibling(purpose.splits()[0]).filter(|_| self.labels.is_none())?;
+        Some(Source { split: Some(split), purpose, ..self.source.clone() })
     }
 
     /// `train`, `val` or `test`, if that split does not serve the source's purpose and is read for want of any other.
@@ -194,6 +204,8 @@ pub struct Origin {
     pub notes: Vec<String>,
     /// The images that [`Source::skip_unreadable`] left out.
     pub unreadable: Vec<Unreadable>,
+    /// The samples of the source, with any that were left out.
+    pub(super) source_len: usize,
     /// The dimensions of a sample, as its source states them.
     pub(super) dims: Vec<usize>,
     /// An array as it was before `--size`.
@@ -202,6 +214,17 @@ pub struct Origin {
     pub(crate) has_image_files: bool,
     /// Whether those were scaled without being asked to.
     pub(crate) scaled_by_default: bool,
+}
+
+impl Origin {
+    /// Whether other images should be brought to the size of these: image files, or arrays that were scaled.
+    pub fn is_resized(&self) -> bool {
+        self.has_image_files || self.located.source.size.is_some()
+    }
+
+    pub(in crate::data) fn of_len(source_len: usize) -> Self {
+        Self { source_len, ..Self::default() }
+    }
 }
 
 impl Roster {

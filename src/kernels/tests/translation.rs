@@ -12,8 +12,8 @@ use crate::kernels::radix::{sort, top_k};
 use crate::kernels::{center, entropy, features, histograms, images, picks, pivots, score};
 
 const PROFILES: [Profile; 7] = [
-    Profile::Software { wide_loads: false },
-    Profile::Software { wide_loads: true },
+    Profile::Software { wide_loads: false, lanes: 1 },
+    Profile::Software { wide_loads: true, lanes: 8 },
     Profile::Workgroup,
     // lavapipe, Intel, NVIDIA and AMD.
     Profile::Subgroup { narrowest: 8, widest: 8 },
@@ -84,7 +84,7 @@ impl Variant {
     fn capabilities(&self) -> Capabilities {
         match self.profile {
             Profile::Subgroup { .. } => Capabilities::SUBGROUP,
-            Profile::Software { wide_loads: true } => Capabilities::SHADER_INT64,
+            Profile::Software { wide_loads: true, .. } => Capabilities::SHADER_INT64 | Capabilities::SUBGROUP,
             _ => Capabilities::empty(),
         }
     }

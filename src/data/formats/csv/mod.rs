@@ -5,6 +5,7 @@ mod finder;
 mod label_cells;
 mod label_list;
 mod numbers;
+mod subset;
 mod table;
 mod text;
 mod write;
@@ -16,6 +17,7 @@ pub(super) use finder::ImageFile;
 pub(super) use label_list::labels_in_order;
 pub(super) use numbers::parse_number;
 use rayon::prelude::*;
+pub(super) use subset::listed_samples;
 pub(super) use write::{as_text, path_as_text};
 pub(super) use write::{check_labels, copy, write};
 

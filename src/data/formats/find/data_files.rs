@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::splits::{Set, choose};
+use super::splits::{Set, Split, choose};
 use super::{Found, Member, Name, Part, Role, entries, npz_keys};
 use crate::data::formats::columns::is_label;
 use crate::data::formats::format::Format;
@@ -13,8 +13,13 @@ use crate::error::ensure;
 use crate::{Error, Result};
 
 /// How the tables of results start, which are no data.
-const OWN_HEADERS: [&str; 3] =
-    ["index,label,score,rank,selected", "index,label,surprisal,selected", "index,label,local_entropy,"];
+const OWN_HEADERS: [&str; 5] = [
+    "index,label,score,rank,selected",
+    "index,label,surprisal,selected",
+    "index,label,local_entropy,",
+    "index,label,predicted,confidence",
+    "epoch,step,learning_rate,",
+];
 
 pub struct DataFile {
     path: PathBuf,
@@ -106,7 +111,7 @@ fn is_sharded(format: Format) -> bool {
     format == Format::Cifar
 }
 
-pub fn one(input: Input, format: Format, source: &Source) -> Result<(Found, Option<String>)> {
+pub fn one(input: Input, format: Format, source: &Source) -> Result<(Found, Split)> {
     let own_split = Name::of(input.path()).split().filter(|_| source.split.is_some());
     let sets = sets_in(input, format, source)?.into_iter().map(|set| Set {
         words: if set.words.is_empty() {
@@ -119,7 +124,7 @@ pub fn one(input: Input, format: Format, source: &Source) -> Result<(Found, Opti
     finish(sets.collect(), source)
 }
 
-pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(Found, Option<String>)> {
+pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(Found, Split)> {
     const MOST_SETS: usize = 200;
     ensure!(
         files.len() <= MOST_SETS || is_sharded(files[0].format),
@@ -165,9 +170,9 @@ pub fn several(folder: &Path, files: Vec<DataFile>, source: &Source) -> Result<(
     finish(sets.into_iter().map(|(words, content)| Set { words, content }).collect(), source)
 }
 
-fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Option<String>)> {
+fn finish(sets: Vec<Set<Vec<Part>>>, source: &Source) -> Result<(Found, Split)> {
     let (sets, split) = match source.split.as_deref() {
-        Some("none") => (sets.into_iter().map(|set| set.content).collect(), None),
+        Some("none") => (sets.into_iter().map(|set| set.content).collect(), Split::default()),
         _ => choose(sets, source)?,
     };
     let mut parts = Vec::from_iter(sets.into_iter().flatten());

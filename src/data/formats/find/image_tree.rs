@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::splits::{Set, choose};
+use super::splits::{Set, Split, choose};
 use super::{ImageFolder, Name};
 use crate::data::formats::Source;
 use crate::data::formats::images::has_image_name;
@@ -17,10 +17,10 @@ pub fn list_splits(
     folder: &Path,
     source: &Source,
     monitor: &dyn Monitor,
-) -> Result<(Vec<ImageFolder>, Option<String>)> {
+) -> Result<(Vec<ImageFolder>, Split)> {
     let split = source.split.as_deref();
     let (roots, name) = match split {
-        Some("none") => (vec![folder.to_owned()], None),
+        Some("none") => (vec![folder.to_owned()], Split::default()),
         _ => choose(split_folders(&unwrapped(folder)?, split.is_some())?, source)?,
     };
     let list = |root: &PathBuf| ImageFolder::list(&unwrapped(root)?, source, monitor);

@@ -15,6 +15,7 @@ pub use data_files::format_by_name;
 pub use image_folder::ImageFolder;
 pub use image_tree::split_of;
 pub use name::{Name, Role};
+pub use splits::Split;
 
 use super::Source;
 use super::format::Format;
@@ -60,7 +61,7 @@ impl fmt::Display for Member {
 const SET_OF_IMAGES: usize = 10;
 
 /// The files, and the name of their split.
-pub fn find(path: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(Found, Option<String>)> {
+pub fn find(path: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(Found, Split)> {
     let is_folder = fs::metadata(path).map_err(Error::io(path, CHECK_PATH))?.is_dir();
     let found = if is_folder {
         in_folder(path, source, monitor)
@@ -70,17 +71,17 @@ pub fn find(path: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(Foun
     found.map_err(|error| error.in_file(path))
 }
 
-fn in_file(input: Input, source: &Source) -> Result<(Found, Option<String>)> {
+fn in_file(input: Input, source: &Source) -> Result<(Found, Split)> {
     match Format::of(&input)? {
         Format::Image => {
             ensure!(source.split.is_none(), "an image has no splits; leave out --split");
-            Ok((Found::Images(vec![ImageFolder::of_one(input)]), None))
+            Ok((Found::Images(vec![ImageFolder::of_one(input)]), Split::default()))
         }
         format => data_files::one(input, format, source),
     }
 }
 
-fn in_folder(folder: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(Found, Option<String>)> {
+fn in_folder(folder: &Path, source: &Source, monitor: &dyn Monitor) -> Result<(Found, Split)> {
     let at_top = data_files::search(folder, 0)?;
     if at_top.first().is_some_and(|file| file.format <= Format::Cifar) {
         return data_files::several(folder, at_top, source);

@@ -12,8 +12,28 @@ pub struct Set<T> {
     pub content: T,
 }
 
+/// What was chosen, and what was not.
+#[derive(Default)]
+pub struct Split {
+    /// The chosen sets' names, joined by `+`, if the source names its splits.
+    pub name: Option<String>,
+    others: Vec<String>,
+}
+
+impl Split {
+    /// What is to the chosen training sets as `digits-test` is to `digits-train`, if it is there and was not chosen.
+    pub fn sibling(&self, split: &str) -> Option<String> {
+        let of_set = |set: &str| {
+            let words = set.split('-').map(|word| if word == "train" { split } else { word });
+            Some(Vec::from_iter(words).join("-")).filter(|name| self.others.contains(name))
+        };
+        let siblings = Vec::from_iter(self.name.as_ref()?.split('+').filter_map(of_set));
+        Some(siblings.join("+")).filter(|name| !name.is_empty())
+    }
+}
+
 /// The chosen sets in the order in which they were named, and their names.
-pub fn choose<T>(sets: Vec<Set<T>>, source: &Source) -> Result<(Vec<T>, Option<String>)> {
+pub fn choose<T>(sets: Vec<Set<T>>, source: &Source) -> Result<(Vec<T>, Split)> {
     let names = Vec::from_iter(sets.iter().map(|set| set.words.join("-")));
     let find = |wanted| find(&sets, &names, wanted, source.purpose);
     let is_there = |split: &&&str| sets.iter().any(|set| set.words.iter().any(|word| word == *split));
@@ -28,7 +48,8 @@ pub fn choose<T>(sets: Vec<Set<T>>, source: &Source) -> Result<(Vec<T>, Option<S
     let chosen = places.iter().map(|&place| contents[place].take()).collect::<Option<_>>();
     let chosen =
         chosen.ok_or_else(|| Error::Invalid("--split names a split twice; name each once".into()))?;
-    Ok((chosen, Some(name).filter(|name| !name.is_empty())))
+    let others = names.into_iter().zip(contents).filter_map(|(name, content)| content.and(Some(name)));
+    Ok((chosen, Split { name: Some(name).filter(|name| !name.is_empty()), others: others.collect() }))
 }
 
 type Test<'a> = &'a dyn Fn(&[String]) -> bool;

@@ -1,0 +1,108 @@
+//! `gpu-entsel design`
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::common::{Audience, Common, RunSummary};
+use super::data_summary::{self, DataSummary};
+use super::out_file::OutFile;
+use super::progress::Progress;
+use crate::design::Family;
+use crate::error::ensure;
+use crate::nn::Architecture;
+use crate::{Result, Shape, inspect};
+
+const CLASSES_WITHOUT_LABELS: usize = 10;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write the model file of a network as deep as the data's entropy calls for
+    Ebcle(Box<EbcleArgs>),
+}
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct EbcleArgs {
+    /// The family of the network
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    family: Family,
+
+    /// The model file, for `train --model`
+    #[arg(long, value_name = "FILE", default_value = "model.json")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(Command::Ebcle(args): &Command, audience: Audience) -> Result<()> {
+    let progress = Progress::start();
+    let is_json = args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    ensure!(is_json, "a model file is JSON; end the name that --out gives in .json");
+    ensure!(
+        !args.out.ends_with("model.json") || !args.out.with_extension("safetensors").exists(),
+        "{} belongs to a run of `train`; give --out another file",
+        args.out.display()
+    );
+    let options = inspect::Options { center: args.common.center, ..Default::default() };
+    let (gpu, out, inspection, roster) =
+        args.common.inspect(&options, &progress, |located| OutFile::check(&args.out, "--out", located))?;
+    ensure!(
+        inspection.radius.is_some(),
+        "EBCLE sizes networks for images, but these samples are vectors; give their --shape"
+    );
+    let channels = inspection.smallest_shape.channels.max(inspection.largest_shape.channels);
+    let classes = if roster.labels().is_none() { CLASSES_WITHOUT_LABELS } else { inspection.classes };
+    let model = inspection.ebcle.architecture(args.family);
+    // These families have the same parameters for images of any size.
+    let parameters = model.graph(Shape { height: 32, width: 32, channels }, classes)?.0.parameter_count();
+    progress.clear();
+    out.write(&progress, |out| out.write_all(model.to_json().as_bytes()))?.commit()?;
+
+    let summary = Summary {
+        family: args.family,
+        blocks: inspection.ebcle.blocks,
+        depth: inspection.ebcle.network(args.family).depth,
+        parameters,
+        shannon_entropy_nats: inspection.overall.shannon_entropy_nats,
+        samples: roster.len(),
+        classes,
+        data: DataSummary::of(&roster),
+        out: args.out.display().to_string(),
+        run: RunSummary::new(&gpu, &progress, data_summary::reading_notes(&roster)),
+    };
+    summary.run.print(audience, &summary, || {
+        let Summary { shannon_entropy_nats, blocks, out, .. } = &summary;
+        let shape = match model {
+            Architecture::Densenet { growth, blocks, .. } => {
+                format!(" with {blocks} dense blocks and a growth of {growth}")
+            }
+            Architecture::Resnet { width, .. } => format!(" of width {width}"),
+            _ => String::new(),
+        };
+        let mut lines =
+            data_summary::lines(&roster, if channels == 1 { "grey images" } else { "colour images" });
+        lines.push(format!("entropy  {shannon_entropy_nats:.4} nats, which calls for N = {blocks}"));
+        lines.push(format!("model    {model}{shape}, {parameters} parameters for {classes} classes"));
+        lines.extend(summary.run.lines());
+        lines.push(format!("wrote    {out}, for `train --model`"));
+        lines
+    })
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    family: Family,
+    blocks: u32,
+    depth: u32,
+    parameters: usize,
+    shannon_entropy_nats: f64,
+    samples: usize,
+    classes: usize,
+    #[serde(flatten)]
+    data: DataSummary<'a>,
+    out: String,
+    #[serde(flatten)]
+    run: RunSummary<'a>,
+}

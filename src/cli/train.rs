@@ -1,0 +1,286 @@
+//! `gpu-entsel train`
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::common::{Audience, Common, RunSummary};
+use super::data_summary::{self, DataSummary};
+use super::progress::Progress;
+use super::{score_summary, terminal};
+use crate::nn::Architecture;
+use crate::train::{Data, Epoch, Examples, HeldOut, Job, Options, Recipe, Scores, Session, Training};
+use crate::{Error, Result, Shape};
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// compact, resnet-D, densenet-D or resnext-D for a depth D, or a JSON model file [default: compact]
+    #[arg(long, value_name = "NAME|FILE")]
+    model: Option<PathBuf>,
+
+    /// The channels of the first stage, or a DenseNet's growth
+    #[arg(long, value_name = "N")]
+    width: Option<usize>,
+
+    /// Train only on what `select` kept: its .csv, .npy or .txt
+    #[arg(long, value_name = "FILE")]
+    subset: Option<PathBuf>,
+
+    /// What to score after each epoch: data, a share of DATA such as 0.1, or 0. Without it, DATA's own
+    /// validation split or else 5%
+    #[arg(long, value_name = "DATA|SHARE")]
+    validation: Option<HeldOut>,
+
+    /// The labels of that data, if they are neither inside nor beside it
+    #[arg(long, value_name = "FILE")]
+    validation_labels: Option<PathBuf>,
+
+    /// What to score at the end, or none. Without it, DATA's own test split
+    #[arg(long, value_name = "DATA")]
+    test: Option<HeldOut>,
+
+    /// The labels of that data, if they are neither inside nor beside it
+    #[arg(long, value_name = "FILE")]
+    test_labels: Option<PathBuf>,
+
+    /// The run folder [default: run, or run-2 and so on if that is taken]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Go on with the run in that folder. It remembers its data and options; only --lr may change
+    #[arg(long)]
+    resume: bool,
+
+    #[command(flatten)]
+    common: Common,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Args {
+    fn job(&self) -> Result<Job> {
+        let model = self.model.as_deref().map_or(Ok(Architecture::default()), architecture)?;
+        let model = self.width.into_iter().try_fold(model, Architecture::with_width)?;
+        model.check()?;
+        Ok(Job {
+            source: self.common.source.clone(),
+            subset: self.subset.clone(),
+            validation: self.validation.clone().unwrap_or_default(),
+            validation_labels: self.validation_labels.clone(),
+            test: self.test.clone().unwrap_or_default(),
+            test_labels: self.test_labels.clone(),
+            options: Options {
+                model,
+                seed: self.common.seed,
+                center: self.common.center,
+                ..self.options.clone()
+            },
+        })
+    }
+}
+
+fn architecture(name: &Path) -> Result<Architecture> {
+    match name.to_str().and_then(Architecture::named) {
+        Some(architecture) => Ok(architecture),
+        None if name.exists() || name.extension().is_some() => Architecture::read(name),
+        None => Err(Error::Invalid(format!(
+            "there is no model `{}`; give --model compact, resnet-20, densenet-40, resnext-29, another depth, or a model file",
+            name.display()
+        ))),
+    }
+}
+
+pub fn run(args: &Args, audience: Audience) -> Result<()> {
+    let progress = Progress::start();
+    let session = Session::new(args.job()?, args.out.as_deref(), args.resume)?;
+    let (gpu, data) = args.common.open_beside(|| session.job().open(&progress))?;
+    let (examples, [validation, test]) = session.job().examples(&data)?;
+    let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
+    test.iter().try_for_each(|test| training.model().input.divisor_for(test.dataset()).map(drop))?;
+
+    let show = |lines: &[String]| match audience {
+        Audience::Person => progress.beside(|| terminal::print_lines(lines)),
+        _ => Ok(()),
+    };
+    show(&opening(&data, &training, validation.as_ref()))?;
+    progress.start_drafts();
+    let trained = session.run(&mut training, &progress, |epoch| show(&epoch_lines(epoch)));
+    let scored =
+        trained.and_then(|()| test.as_ref().map(|test| training.predict(test, &progress)).transpose());
+    progress.clear();
+    let scores = scored
+        .inspect_err(|error| say_what_is_kept(error, &session, &training))?
+        .and_then(|test| test.scores);
+
+    let (model, recipe) = (training.model(), training.recipe());
+    let summary = Summary {
+        model: model.architecture.to_string(),
+        parameters: training.graph().parameter_count(),
+        samples: examples.samples().len(),
+        validation_samples: validation.as_ref().map_or(0, |validation| validation.samples().len()),
+        test_samples: test.as_ref().map_or(0, |test| test.samples().len()),
+        classes: model.classes.len(),
+        class_names: &model.classes,
+        shape: model.input.shape,
+        data: DataSummary::of(data.training.roster()),
+        recipe,
+        epochs: &training.record().epochs,
+        test_accuracy: scores.as_ref().map(|scores| scores.accuracy),
+        test_balanced_accuracy: scores.as_ref().map(|scores| scores.balanced_accuracy),
+        test_loss: scores.as_ref().map(|scores| scores.loss),
+        test_recall: scores.as_ref().map(|scores| &scores.recall[..]),
+        samples_per_second: training.samples_per_second(),
+        device_bytes: training.device_bytes(),
+        out: session.path().display().to_string(),
+        run: RunSummary::new(&gpu, &progress, notes(args, &session, &data, &training, scores.as_ref())),
+    };
+    summary.run.print(audience, &summary, || summary.closing(&data, scores.as_ref()))
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    model: String,
+    parameters: usize,
+    samples: usize,
+    validation_samples: usize,
+    test_samples: usize,
+    classes: usize,
+    class_names: &'a [String],
+    shape: Shape,
+    #[serde(flatten)]
+    data: DataSummary<'a>,
+    #[serde(flatten)]
+    recipe: &'a Recipe,
+    epochs: &'a [Epoch],
+    test_accuracy: Option<f64>,
+    test_balanced_accuracy: Option<f64>,
+    test_loss: Option<f64>,
+    test_recall: Option<&'a [Option<f64>]>,
+    samples_per_second: Option<f64>,
+    device_bytes: u64,
+    out: String,
+    #[serde(flatten)]
+    run: RunSummary<'a>,
+}
+
+impl Summary<'_> {
+    fn closing(&self, data: &Data, scores: Option<&Scores>) -> Vec<String> {
+        let mut lines =
+            scores.map_or(vec![String::new()], |scores| score_summary::class_lines(scores, self.class_names));
+        if let Some((scores, test)) = scores.zip(data.test.as_ref()) {
+            let place = data_summary::place(test.roster());
+            lines.push(format!(
+                "test     {}, on {} samples of {place}",
+                score_summary::figures(scores),
+                self.test_samples
+            ));
+        }
+        lines.extend(self.samples_per_second.map(|pace| format!("speed    {pace:.0} samples a second")));
+        lines.extend(self.run.lines());
+        lines.push(format!("wrote    {}", self.out));
+        lines
+    }
+}
+
+fn opening(data: &Data, training: &Training, validation: Option<&Examples>) -> Vec<String> {
+    let (model, recipe) = (training.model(), training.recipe());
+    let mut lines = data_summary::lines(
+        data.training.roster(),
+        &format!("{} in {} classes", model.input.shape, model.classes.len()),
+    );
+    let trained = training.examples().next().map_or(0, |examples| examples.samples().len());
+    let subset = if data.subset.is_some() { " of the subset" } else { "" };
+    let validated = match (validation.map(|examples| examples.samples().len()), &data.validation) {
+        (Some(len), Some(own)) => format!("validating on {len} of {}", data_summary::place(own.roster())),
+        (Some(len), None) => format!("validating on {len} others"),
+        (None, _) => "without validation".into(),
+    };
+    lines.push(format!("training on {trained}{subset}, {validated}"));
+
+    let is_namesake = matches!(
+        model.architecture,
+        Architecture::Resnet { .. } | Architecture::Densenet { .. } | Architecture::Resnext { .. }
+    );
+    let family = if is_namesake { " (the family for small images, not torchvision's)" } else { "" };
+    lines.push(format!(
+        "model    {}, {} parameters{family}",
+        model.architecture,
+        training.graph().parameter_count()
+    ));
+    let Recipe { steps, batch, optimizer, schedule, lr, .. } = recipe;
+    let [optimizer, schedule] = [serde_json::json!(optimizer), serde_json::json!(schedule)]
+        .map(|name| name.to_string().replace('"', ""));
+    lines.push(format!(
+        "recipe   {steps} steps of {batch} in {} epochs, {optimizer}, {schedule} at a rate of {}",
+        recipe.epochs(),
+        *lr as f32
+    ));
+    lines
+}
+
+/// With the table's header above the first.
+fn epoch_lines(epoch: &Epoch) -> Vec<String> {
+    let header = ["", "epoch      loss  accuracy      rate", "  validation loss  accuracy"];
+    let Epoch { loss, accuracy, learning_rate, .. } = epoch;
+    let validation = epoch.validation_loss.zip(epoch.validation_accuracy);
+    let mut row = format!("{:5} {loss:9.4} {:8.2}% {learning_rate:9.1e}", epoch.epoch, 100.0 * accuracy);
+    row.extend(validation.map(|(loss, accuracy)| format!(" {loss:16.4} {:8.2}%", 100.0 * accuracy)));
+    match epoch.epoch {
+        1 => vec![String::new(), header[..2 + usize::from(validation.is_some())].concat(), row],
+        _ => vec![row],
+    }
+}
+
+fn say_what_is_kept(error: &Error, session: &Session, training: &Training) {
+    let (path, record) = (session.path().display(), training.record());
+    if !session.has_checkpoint() {
+        return;
+    }
+    match error {
+        Error::Interrupted => terminal::message(&format!(
+            "note: {path} holds the run at step {}; --resume goes on from there",
+            record.step
+        )),
+        Error::Diverged { .. } => {
+            terminal::message(&format!(
+                "note: {path} keeps the last good checkpoint; --resume with a lower --lr goes on from there"
+            ));
+        }
+        _ => {}
+    }
+}
+
+fn notes(
+    args: &Args,
+    session: &Session,
+    data: &Data,
+    training: &Training,
+    scores: Option<&Scores>,
+) -> Vec<String> {
+    let mut notes = data_summary::notes(data.training.roster());
+    let held_out = [&data.validation, &data.test]
+        .into_iter()
+        .flatten()
+        .flat_map(|other| data_summary::notes(other.roster()));
+    for note in held_out.chain(data.notes.iter().cloned()).chain(scores.and_then(score_summary::unknown_note))
+    {
+        notes.extend((!notes.contains(&note)).then_some(note));
+    }
+    if args.resume && !session.resumes() {
+        notes.push("there was no checkpoint to resume from, so this run started from the beginning".into());
+    }
+    let counts = data.training.labels().counts();
+    let by_chance = f64::from(counts.iter().copied().max().unwrap_or(0)) / data.training.len() as f64;
+    if training
+        .record()
+        .epochs
+        .last()
+        .is_some_and(|last| last.accuracy < 1.02 * by_chance && last.step >= 100)
+        && data.subset.is_none()
+    {
+        notes.push("the network did no better than naming the largest class; try a lower --lr, more --epochs or another --model".into());
+    }
+    notes
+}

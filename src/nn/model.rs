@@ -1,0 +1,34 @@
+//! A network with all that it needs to read data and to name its answers.
+
+use super::{Architecture, Input};
+use crate::autodiff::Graph;
+use crate::error::ensure;
+use crate::{Result, Shape};
+
+/// An architecture, its input and its classes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Model {
+    /// The layers.
+    pub architecture: Architecture,
+    /// What it takes.
+    pub input: Input,
+    /// The label of each output.
+    pub classes: Vec<String>,
+}
+
+impl Model {
+    /// The graph from the samples, its input 0, and their targets, its input 1, to [`Graph::cross_entropy`].
+    pub fn graph(&self) -> Result<Graph> {
+        self.input.check()?;
+        let channels = self.classes.len();
+        ensure!(
+            channels > 1,
+            "a network needs at least two classes to tell apart; name the labels with --labels"
+        );
+        let (mut graph, logits) = self.architecture.graph(self.input.graph_shape(), channels)?;
+        let targets = graph.input(Shape { height: 1, width: 1, channels })?;
+        graph.cross_entropy(logits, targets)?;
+        Ok(graph)
+    }
+}

@@ -1,0 +1,81 @@
+//! The samples of a data set that are trained on or scored.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::Result;
+use crate::data::Dataset;
+use crate::error::ensure;
+
+/// Some samples of a data set.
+#[derive(Clone, Debug)]
+pub struct Examples<'a> {
+    dataset: &'a Dataset,
+    samples: Vec<u32>,
+}
+
+/// Random numbers for one purpose. Stream 0 is that of the first weights, and each later one an epoch's.
+pub(super) fn random_stream(seed: u64, stream: u64) -> ChaCha8Rng {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    random.set_stream(stream);
+    random
+}
+
+impl<'a> Examples<'a> {
+    /// Every sample.
+    pub fn all(dataset: &'a Dataset) -> Self {
+        Self { dataset, samples: (0..dataset.len() as u32).collect() }
+    }
+
+    /// These samples, which must ascend.
+    pub fn new(dataset: &'a Dataset, samples: Vec<u32>) -> Result<Self> {
+        let fit = samples.is_sorted_by(|a, b| a < b)
+            && samples.last().is_some_and(|&last| (last as usize) < dataset.len());
+        ensure!(fit, "examples must be some of the {} samples, in ascending order", dataset.len());
+        Ok(Self { dataset, samples })
+    }
+
+    /// The data set.
+    pub fn dataset(&self) -> &'a Dataset {
+        self.dataset
+    }
+
+    /// Their places in it.
+    pub fn samples(&self) -> &[u32] {
+        &self.samples
+    }
+
+    /// Sets a share of each class aside, rounded down, and returns it unless that is nothing.
+    ///
+    /// As far as the data set has samples that are not among these, those are taken, and these stay whole.
+    pub fn hold_out(&mut self, share: f64, seed: u64) -> Option<Self> {
+        let labels = self.dataset.labels();
+        let (mut is_own, mut counts) = (vec![false; self.dataset.len()], vec![0u32; labels.names().len()]);
+        for &sample in &self.samples {
+            is_own[sample as usize] = true;
+            counts[labels.classes()[sample as usize] as usize] += 1;
+        }
+        // The nudge makes 0.29 of 100 the 29 that it is in decimals.
+        let quota = |&count: &u32| ((share * f64::from(count) + 1e-6) as u32).min(count.saturating_sub(1));
+        let mut quotas = Vec::from_iter(counts.iter().map(quota));
+        if quotas.iter().all(|&quota| quota == 0) {
+            return None;
+        }
+
+        let mut random = random_stream(seed, u64::MAX);
+        let mut draws =
+            Vec::from_iter((0..).zip(&is_own).map(|(sample, &is_own)| (is_own, random.next_u32(), sample)));
+        draws.sort_unstable();
+        let mut held = Vec::new();
+        for (_, _, sample) in draws {
+            let quota = &mut quotas[labels.classes()[sample as usize] as usize];
+            if *quota > 0 {
+                (*quota, is_own[sample as usize]) = (*quota - 1, false);
+                held.push(sample);
+            }
+        }
+        held.sort_unstable();
+        self.samples.retain(|&sample| is_own[sample as usize]);
+        Some(Self { dataset: self.dataset, samples: held })
+    }
+}
