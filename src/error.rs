@@ -134,7 +134,7 @@ impl Error {
 }
 
 /// What a thread returned. If it panicked, the panic goes on here.
-#[cfg(feature = "formats")]
+#[cfg(any(feature = "formats", target_os = "linux"))]
 pub(crate) fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

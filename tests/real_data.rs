@@ -154,3 +154,17 @@ fn the_built_in_sample_is_the_start_of_the_training_split() {
         assert!(body(format!("assets/sample-{name}").into(), header) == whole[..2000 * values]);
     }
 }
+
+#[test]
+fn the_default_recipe_reaches_pytorchs_accuracy() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-entsel"));
+    let output = command
+        .args(["train", FASHION_MNIST, "--steps", "1500", "--json"])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    println!("test accuracy {}", summary["test_accuracy"]);
+    assert!(summary["test_accuracy"].as_f64().unwrap() >= 0.904);
+}

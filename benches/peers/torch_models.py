@@ -16,7 +16,9 @@ def named(**modules: nn.Module) -> nn.Sequential:
     return nn.Sequential(OrderedDict(modules))
 
 
-def conv(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1, bias: bool = False) -> nn.Module:
+def conv(
+    inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1, bias: bool = False
+) -> nn.Module:
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=bias)
 
 
@@ -29,7 +31,11 @@ def activated(layer: nn.Module) -> nn.Module:
 
 
 def head(channels: int, classes: int, bias: bool = True) -> dict[str, nn.Module]:
-    return {"pool": nn.AdaptiveAvgPool2d(1), "flatten": nn.Flatten(), "head": nn.Linear(channels, classes, bias)}
+    return {
+        "pool": nn.AdaptiveAvgPool2d(1),
+        "flatten": nn.Flatten(),
+        "head": nn.Linear(channels, classes, bias),
+    }
 
 
 class Residual(nn.Module):
@@ -84,14 +90,20 @@ def residual(model: Json, channels: int, classes: int) -> nn.Module:
             if is_resnet:
                 branch = [conv(channels, inner, 3, stride, bias=True), conv(inner, inner, 3, bias=True)]
             else:
-                branch = [conv(channels, inner, 1), conv(inner, inner, 3, stride, 8), conv(inner, 2 * inner, 1)]
+                branch = [
+                    conv(channels, inner, 1),
+                    conv(inner, inner, 3, stride, 8),
+                    conv(inner, 2 * inner, 1),
+                ]
             outputs, projection = branch[-1].out_channels, nn.Identity()
             if stride > 1 or outputs != channels:
                 projection = conv(channels, outputs, 1, stride, bias=is_resnet)
                 projection = projection if is_resnet else normed(projection)
             blocks.append(Residual(branch, projection))
             channels = outputs
-    return named(stem=normed(stem), relu=nn.ReLU(inplace=True), blocks=blocks, **head(channels, classes, is_resnet))
+    return named(
+        stem=normed(stem), relu=nn.ReLU(inplace=True), blocks=blocks, **head(channels, classes, is_resnet)
+    )
 
 
 def stack(layers: list[Json], shape: tuple[int, int, int], classes: int) -> nn.Module:
@@ -109,15 +121,25 @@ def stack(layers: list[Json], shape: tuple[int, int, int], classes: int) -> nn.M
         kind, bias, size = given["type"], given.get("bias", True), given.get("size", 2)
         if kind == "conv":
             kernel = given.get("kernel", 3)
-            stride, padding, groups = given.get("stride", 1), given.get("padding", kernel // 2), given.get("groups", 1)
-            add(kind, nn.Conv2d(x.shape[1], given["channels"], kernel, stride, padding, groups=groups, bias=bias))
+            stride, padding, groups = (
+                given.get("stride", 1),
+                given.get("padding", kernel // 2),
+                given.get("groups", 1),
+            )
+            add(
+                kind,
+                nn.Conv2d(x.shape[1], given["channels"], kernel, stride, padding, groups=groups, bias=bias),
+            )
         elif kind in ("dense", "head"):
             add("flatten", nn.Flatten())
             add(kind, nn.Linear(x.shape[1], given["units"], bias))
         elif kind == "batch-norm":
             add("norm", (nn.BatchNorm2d if x.dim() == 4 else nn.BatchNorm1d)(x.shape[1]))
         elif kind in ("max-pool", "average-pool"):
-            add("pool", (nn.MaxPool2d if kind == "max-pool" else nn.AvgPool2d)(size, given.get("stride", size)))
+            add(
+                "pool",
+                (nn.MaxPool2d if kind == "max-pool" else nn.AvgPool2d)(size, given.get("stride", size)),
+            )
         elif kind == "global-pool":
             add("pool", nn.AdaptiveAvgPool2d(1))
         else:
@@ -130,7 +152,11 @@ def build(model: Json, shape: tuple[int, int, int], classes: int) -> nn.Module:
     match model["family"]:
         case "compact":
             relu, dense = {"type": "relu"}, {"type": "dense", "units": 128}
-            front: list[Json] = [{"type": "conv", "channels": model["width"], "padding": 0}, relu, {"type": "max-pool"}]
+            front: list[Json] = [
+                {"type": "conv", "channels": model["width"], "padding": 0},
+                relu,
+                {"type": "max-pool"},
+            ]
             back: list[Json] = [dense, relu, dense, relu, {"type": "dropout", "rate": 0.2}]
             return stack(back if min(shape[1:]) < 4 else front + back, shape, classes)
         case "stack":

@@ -36,8 +36,13 @@ fn load_source(row: u32, quad: u32, is_wanted: bool) -> vec4f {
 
 // A depth of the forward product, or a block of the weights' rows: a tap's x and y, and a quad.
 fn tap_of(index: u32, quads: u32) -> vec3u {
-    let tap = divide(index, quads);
-    let line = divide(tap.quotient, params.window.taps);
-    return vec3u(line.remainder, line.quotient, tap.remainder);
+    if POINTWISE {
+        return vec3u(0u, 0u, index);
+    }
+    // These are small enough to need no correction, and both quotients can be under way at once.
+    let middle = f32(i32(index)) + 0.5;
+    let tap = u32(i32(middle * (1.0 / f32(i32(quads)))));
+    let line = u32(i32(middle * (1.0 / f32(i32(quads * params.window.taps)))));
+    return vec3u(tap - line * params.window.taps, line, index - tap * quads);
 }
 

@@ -59,15 +59,8 @@ fn find_rows(tile: Tile, row: u32) -> Rows {
     return rows;
 }
 
-fn tap_at(depth: u32) -> vec3u {
-    if POINTWISE {
-        return vec3u(0u, 0u, depth);
-    }
-    return tap_of(depth, params.source_quads);
-}
-
 fn load_left(tile: Tile, rows: Rows, depth: u32) -> mat4x4f {
-    let tap = tap_at(depth);
+    let tap = tap_of(depth, params.source_quads);
     let shift = select(tap.xy, vec2u() - tap.xy, TRANSPOSED);
     let quad = tile.group * params.source_quads + tap.z;
     var block: mat4x4f;
@@ -85,7 +78,7 @@ fn load_right(tile: Tile, wanted_quad: u32, wanted_depth: u32) -> mat4x4f {
     let depth = select(0u, wanted_depth, wanted_depth < tile.end_depth);
     var first = place(params.weights, 4u * depth, tile.group * params.product.quads + quad);
     if TRANSPOSED {
-        let tap = tap_at(depth);
+        let tap = tap_of(depth, params.source_quads);
         let index = params.first_tap + (tap.y * params.kernel + tap.x) * params.phases;
         first = place(params.weights, 4u * (index * params.product.quads + quad), tile.group * params.source_quads + tap.z);
     }

@@ -40,9 +40,9 @@ mod tensor;
 pub(crate) mod tests;
 
 pub use graph::{Graph, Value};
-#[cfg(test)]
-pub(crate) use network::Clock;
 pub use network::{Network, Passes};
 pub use ops::{Conv, Pooling};
 pub use parameter::{Parameter, Weights};
 pub(crate) use tensor::{View, quads};
+#[cfg(test)]
+pub(crate) use {network::Clock, tensor::SinkParams};

@@ -46,7 +46,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
             return Err(Error::file(&args.out.path, "it is a part of the run; give --out another file"));
         }
         let resizes = !input.is_vector() && (input.resizes || located.has_paths());
-        let dataset = located.open_at(resizes.then_some(input.shape), &progress)?;
+        let dataset = located.open_to_score(resizes.then_some(input.shape), &progress)?;
         Ok((trained, dataset, out))
     };
     let (gpu, (Trained { model, weights, .. }, dataset, out)) = args.common.open_beside(read)?;

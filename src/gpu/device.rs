@@ -30,7 +30,16 @@ pub struct Gpu {
 impl Gpu {
     /// Opens the best device, or the one with the given index or part of a name in
     /// [`devices`](super::devices).
+    ///
+    /// On Linux, each worker thread of Mesa's software adapter is bound to a core of its own.
     pub fn open(wanted: Option<&str>) -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        return super::workers::placing(|| Self::request(wanted));
+        #[cfg(not(target_os = "linux"))]
+        Self::request(wanted)
+    }
+
+    fn request(wanted: Option<&str>) -> Result<Self> {
         let adapter = adapter::choose(wanted)?;
         let mut features = Features::SUBGROUP;
         if DeviceInfo::from(&adapter.get_info()).kind == DeviceKind::Software {

@@ -15,6 +15,8 @@ mod recording;
 mod transfer;
 mod unroll;
 mod windows;
+#[cfg(target_os = "linux")]
+mod workers;
 
 pub use adapter::{DeviceInfo, DeviceKind, devices};
 pub use buffer::Buffer;

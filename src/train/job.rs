@@ -135,7 +135,7 @@ impl Job {
         let is_own = *held_out == HeldOut::Own;
         let open = |located: Located| {
             let resizes = training.has_images() && (training.origin().is_resized() || located.has_paths());
-            located.open_at(resizes.then(|| training.shape()), monitor)
+            located.open_to_score(resizes.then(|| training.shape()), monitor)
         };
         let opened = source.locate(monitor).and_then(open).map_err(|error| match error {
             Error::Interrupted | Error::Unreadable(_) => error,

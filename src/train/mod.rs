@@ -28,7 +28,7 @@ mod job;
 pub(crate) mod optimizer;
 mod options;
 mod pace;
-pub(crate) mod predict;
+pub(crate) mod predictor;
 mod schedule;
 mod scores;
 #[cfg(feature = "formats")]
@@ -36,7 +36,7 @@ mod session;
 pub(crate) mod stepper;
 mod training;
 
-#[cfg(test)]
+#[cfg(all(test, feature = "formats"))]
 mod tests;
 
 pub use examples::Examples;
@@ -46,7 +46,7 @@ pub use folder::Trained;
 pub use job::{Data, HeldOut, Job};
 pub use optimizer::Optimizer;
 pub use options::{Loss, Options, Recipe};
-pub use predict::{Prediction, Predictions, predict};
+pub use predictor::{Prediction, Predictions, predict};
 pub use schedule::Schedule;
 pub use scores::Scores;
 #[cfg(feature = "formats")]

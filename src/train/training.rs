@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::examples::random_stream;
 use super::feed::Feed;
-use super::predict::Predictor;
+use super::predictor::Predictor;
 use super::stepper::Stepper;
 use super::{Examples, Options, Predictions, Recipe};
 use crate::autodiff::{Graph, Network, Passes, Weights};

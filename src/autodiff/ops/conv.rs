@@ -60,6 +60,9 @@ params! {
     }
 }
 
+/// Beyond these, `tap_of` in `lib/window.wgsl` could round the wrong way.
+const MOST_CHANNELS: usize = 1 << 16;
+
 /// Each window is the pixel itself, which spares the kernel all arithmetic on places.
 const POINTWISE: Switch = Switch::flag("POINTWISE");
 
@@ -294,6 +297,11 @@ impl Graph {
         ensure!(
             kernel <= input.height.min(input.width) + 2 * padding,
             "{input:#} values are too few for a kernel of {kernel}×{kernel}"
+        );
+        ensure!(
+            channels.max(input.channels) <= MOST_CHANNELS,
+            "a convolution may have {MOST_CHANNELS} channels, not {}",
+            channels.max(input.channels)
         );
         let [height, width] =
             [input.height, input.width].map(|size| (size + 2 * padding - kernel) / stride + 1);

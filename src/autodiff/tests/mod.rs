@@ -1,7 +1,7 @@
 //! Graphs against a plain f64 reference, in every profile, with and without fusion and planning.
 
-mod compare;
+pub(crate) mod compare;
 mod graphs;
 mod ops;
-mod reference;
+pub(crate) mod reference;
 mod scalar;

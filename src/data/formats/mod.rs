@@ -53,11 +53,20 @@ struct Reading<'a> {
     notes: Mutex<Vec<String>>,
     /// What takes image files, if they are not to be kept.
     own_sizes: Option<&'a images::OwnSizes<'a>>,
+    /// Whether `--only-classes` may name classes that this data lacks.
+    may_lack_classes: bool,
 }
 
 impl<'a> Reading<'a> {
     fn new(source: &'a Source, monitor: &'a dyn Monitor) -> Self {
-        Self { source, monitor, spool: Default::default(), notes: Default::default(), own_sizes: None }
+        Self {
+            source,
+            monitor,
+            spool: Default::default(),
+            notes: Default::default(),
+            own_sizes: None,
+            may_lack_classes: false,
+        }
     }
 
     /// Tells the user of a choice that was made for them.

@@ -26,19 +26,20 @@ pub(crate) enum Opened {
 impl Located {
     /// Reads the files.
     pub fn open(self, monitor: &dyn Monitor) -> Result<Dataset> {
-        open(self, monitor, None)
+        open(self, monitor, None, false)
     }
 
-    /// The same, with images scaled to the height and the width of any `shape`, unless the source names a size.
-    pub fn open_at(mut self, shape: Option<Shape>, monitor: &dyn Monitor) -> Result<Dataset> {
+    /// The same for data to score a model on. It may lack some of the classes that the source names, and its
+    /// images are scaled to the height and the width of any `shape`, unless the source names a size.
+    pub fn open_to_score(mut self, shape: Option<Shape>, monitor: &dyn Monitor) -> Result<Dataset> {
         self.source.size = self.source.size.or(shape.map(super::Size::of));
-        self.open(monitor)
+        open(self, monitor, None, true)
     }
 
     /// The same, but image files go to the `viewer` at their own sizes, unless the source names a size.
     pub(crate) fn open_at_own_sizes(self, monitor: &dyn Monitor, viewer: Viewer) -> Result<Opened> {
         let own_sizes = self.source.size.is_none().then(|| OwnSizes::new(viewer, &self.source));
-        let dataset = open(self, monitor, own_sizes.as_ref())?;
+        let dataset = open(self, monitor, own_sizes.as_ref(), false)?;
         let Origin { located, has_image_files, .. } = dataset.origin();
         let Some(own_sizes) = own_sizes.filter(|_| *has_image_files) else {
             return Ok(Opened::Rows(dataset));
@@ -50,8 +51,13 @@ impl Located {
     }
 }
 
-fn open(located: Located, monitor: &dyn Monitor, own_sizes: Option<&OwnSizes>) -> Result<Dataset> {
-    let reading = Reading { own_sizes, ..Reading::new(&located.source, monitor) };
+fn open(
+    located: Located,
+    monitor: &dyn Monitor,
+    own_sizes: Option<&OwnSizes>,
+    may_lack_classes: bool,
+) -> Result<Dataset> {
+    let reading = Reading { own_sizes, may_lack_classes, ..Reading::new(&located.source, monitor) };
     let blamed = match located.data()[..] {
         [only] => only,
         _ => located.source.path.as_deref().unwrap_or(Path::new(idx::BUILT_IN)),
@@ -144,7 +150,7 @@ fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
     let (labels, place) = labels.filter(|_| source.label_column != Some(Column::None)).unzip();
     origin.labels = place;
     let mut picked = None;
-    if let Some(is_wanted) = targets::wanted_samples(labels.as_ref(), &source.only_classes)? {
+    if let Some(is_wanted) = targets::wanted_samples(labels.as_ref(), reading)? {
         let index_of = |row: u32| indices.as_ref().map_or(row, |indices| indices[row as usize]);
         let wanted: Vec<_> =
             (0..rows.len() as u32).filter(|&row| is_wanted[index_of(row) as usize]).collect();

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Column;
+use super::Reading;
 use super::options::{product, show_sizes, some_of};
 use crate::data::Labels;
 use crate::data::codec::{Codec, Kind};
@@ -117,7 +118,8 @@ pub(super) fn concat(parts: Vec<Option<(Labels, String)>>) -> Result<Option<(Lab
 }
 
 /// Whether each sample is in the classes of `--only-classes`, if that was given.
-pub(super) fn wanted_samples(labels: Option<&Labels>, only_classes: &[String]) -> Result<Option<Vec<bool>>> {
+pub(super) fn wanted_samples(labels: Option<&Labels>, reading: &Reading) -> Result<Option<Vec<bool>>> {
+    let only_classes = &reading.source.only_classes;
     if only_classes.is_empty() {
         return Ok(None);
     }
@@ -130,6 +132,7 @@ pub(super) fn wanted_samples(labels: Option<&Labels>, only_classes: &[String]) -
         true => vec![list.as_str()],
         false => list.split(',').map(str::trim).collect(),
     });
+    let mut lacking = None;
     for item in items {
         let in_range = |class: &usize| {
             let number = labels.names()[*class].parse().ok();
@@ -139,12 +142,12 @@ pub(super) fn wanted_samples(labels: Option<&Labels>, only_classes: &[String]) -
             Some(&class) => vec![class],
             None => (0..wanted.len()).filter(in_range).collect(),
         };
-        ensure!(
-            !classes.is_empty(),
-            "it has no class `{item}`; give --only-classes some of {}",
-            some_of(labels.names())
-        );
+        lacking = lacking.or(classes.is_empty().then_some(item));
         classes.into_iter().for_each(|class| wanted[class] = true);
+    }
+    if let Some(item) = lacking.filter(|_| !(reading.may_lack_classes && wanted.contains(&true))) {
+        let names = some_of(labels.names());
+        return Err(Error::Invalid(format!("it has no class `{item}`; give --only-classes some of {names}")));
     }
     Ok(Some(labels.classes().iter().map(|&class| wanted[class as usize]).collect()))
 }

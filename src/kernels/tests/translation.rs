@@ -1,19 +1,27 @@
 //! Every variant of every shader, through each of naga's back ends. This needs no device.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
 
 use naga::back::{glsl, hlsl, msl, spv};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, TypeInner};
 
+use crate::autodiff::ops::{
+    concat, conv, cross_entropy, dropout, elementwise, first_layer, norm, pool, product, sums,
+};
+use crate::autodiff::{Clock, SinkParams, View};
 use crate::gpu::{Kernel, Params, Profile};
 use crate::kernels::radix::passes::{self, Block, Progress};
 use crate::kernels::radix::{sort, top_k};
 use crate::kernels::{center, entropy, features, histograms, images, picks, pivots, score};
+use crate::train::{feed, optimizer, predictor, stepper};
 
-const PROFILES: [Profile; 7] = [
+const PROFILES: [Profile; 8] = [
     Profile::Software { wide_loads: false, lanes: 1 },
     Profile::Software { wide_loads: true, lanes: 8 },
+    Profile::Software { wide_loads: false, lanes: 4 },
     Profile::Workgroup,
     // lavapipe, Intel, NVIDIA and AMD.
     Profile::Subgroup { narrowest: 8, widest: 8 },
@@ -27,6 +35,7 @@ struct Variant {
     source: String,
     profile: Profile,
     check_params: fn(&Module, &str),
+    parsed: OnceLock<(Module, ModuleInfo)>,
 }
 
 fn variants_of<P: Params>(kernel: &Kernel<P>, profile: Profile) -> Vec<Variant> {
@@ -41,11 +50,21 @@ fn variants_of<P: Params>(kernel: &Kernel<P>, profile: Profile) -> Vec<Variant> 
         source: kernel.compose(profile, &choices),
         profile: kernel.tiling(profile).0,
         check_params: check_layout::<P>,
+        parsed: OnceLock::new(),
     };
     all_choices.into_iter().map(variant).collect()
 }
 
-fn variants() -> Vec<Variant> {
+/// Parsed once for all the tests. Profiles that give a kernel the same source count once.
+fn variants() -> &'static [Variant] {
+    static VARIANTS: LazyLock<Vec<Variant>> = LazyLock::new(|| {
+        let mut sources = HashSet::new();
+        all_variants().into_iter().filter(|variant| sources.insert(variant.source.clone())).collect()
+    });
+    &VARIANTS
+}
+
+fn all_variants() -> Vec<Variant> {
     let of_profile = |profile| {
         [
             variants_of(&pivots::CLASS_SUMS, profile),
@@ -75,6 +94,26 @@ fn variants() -> Vec<Variant> {
             variants_of(&features::FEATURE_COUNTS, profile),
             variants_of(&features::FEATURE_BITS, profile),
             variants_of(&features::SURPRISAL, profile),
+            variants_of(&concat::SPLICE, profile),
+            variants_of(&conv::CONV, profile),
+            variants_of(&conv::CONV_WEIGHTS, profile),
+            variants_of(&cross_entropy::CROSS_ENTROPY, profile),
+            variants_of(&dropout::DROPOUT, profile),
+            variants_of(&elementwise::COPY, profile),
+            variants_of(&first_layer::FIRST_LAYER, profile),
+            variants_of(&first_layer::FIRST_LAYER_WEIGHTS, profile),
+            variants_of(&norm::NORM, profile),
+            variants_of(&norm::NORM_TERMS, profile),
+            variants_of(&norm::NORM_TERMS_BACKWARD, profile),
+            variants_of(&pool::POOL, profile),
+            variants_of(&pool::POOL_BACKWARD, profile),
+            variants_of(&sums::CHANNEL_SUMS, profile),
+            variants_of(&sums::MERGE, profile),
+            variants_of(&feed::BATCH_SAMPLES, profile),
+            variants_of(&feed::BATCH_TARGETS, profile),
+            variants_of(&optimizer::OPTIMIZE, profile),
+            variants_of(&predictor::COLLECT, profile),
+            variants_of(&stepper::TALLY, profile),
         ]
     };
     PROFILES.into_iter().flat_map(of_profile).flatten().collect()
@@ -84,13 +123,22 @@ impl Variant {
     fn capabilities(&self) -> Capabilities {
         match self.profile {
             Profile::Subgroup { .. } => Capabilities::SUBGROUP,
-            Profile::Software { wide_loads: true, .. } => Capabilities::SHADER_INT64 | Capabilities::SUBGROUP,
-            _ => Capabilities::empty(),
+            Profile::Software { wide_loads, lanes } => {
+                let mut capabilities = Capabilities::empty();
+                capabilities.set(Capabilities::SHADER_INT64, wide_loads);
+                capabilities.set(Capabilities::SUBGROUP, lanes > 1);
+                capabilities
+            }
+            Profile::Workgroup => Capabilities::empty(),
         }
     }
 
+    fn module(&self) -> &(Module, ModuleInfo) {
+        self.parsed.get_or_init(|| self.parse())
+    }
+
     /// Parses and validates, with no capability that the profile does not ask of the device.
-    fn module(&self) -> (Module, ModuleInfo) {
+    fn parse(&self) -> (Module, ModuleInfo) {
         let Self { name, source, .. } = self;
         let module = naga::front::wgsl::parse_str(source)
             .unwrap_or_else(|e| panic!("{name}: {}", e.emit_to_string(source)));
@@ -99,19 +147,26 @@ impl Variant {
     }
 }
 
+/// A shader that has no such struct passes.
 fn check_layout<P: Params>(module: &Module, name: &str) {
-    let (_, declared) =
-        module.types.iter().find(|(_, declared)| declared.name.as_deref() == Some(name)).unwrap();
+    let Some((_, declared)) =
+        module.types.iter().find(|(_, declared)| declared.name.as_deref() == Some(name))
+    else {
+        return assert_ne!(name, "Params");
+    };
     let TypeInner::Struct { members, span } = &declared.inner else { panic!("{name} is no struct") };
     let fields = members.iter().map(|member| {
-        let scalar = match module.types[member.ty].inner {
+        let type_name = match module.types[member.ty].inner {
             TypeInner::Scalar(naga::Scalar::U32) => "u32",
             TypeInner::Scalar(naga::Scalar::F32) => "f32",
-            _ => "another type",
+            _ => module.types[member.ty].name.as_deref().unwrap_or("another type"),
         };
-        (member.name.as_deref().unwrap(), scalar, member.offset as usize)
+        (member.name.as_deref().unwrap(), type_name, member.offset as usize)
     });
-    assert_eq!(fields.collect::<Vec<_>>(), P::FIELDS);
+    let expected = P::FIELDS
+        .iter()
+        .map(|&(field, type_name, offset)| (field, type_name.trim_end_matches("Params"), offset));
+    assert_eq!(Vec::from_iter(fields), Vec::from_iter(expected));
     assert_eq!(*span as usize, size_of::<P>());
 }
 
@@ -122,10 +177,10 @@ fn every_variant_translates_for_every_back_end() {
         let is_plain = variant.capabilities().is_empty();
 
         let options = spv::Options { lang_version: (1, 3), ..Default::default() };
-        spv::write_vec(&module, &info, &options, None).expect(name);
+        spv::write_vec(module, info, &options, None).expect(name);
 
         let options = msl::Options { lang_version: (2, 3), ..Default::default() };
-        let (_, translated) = msl::write_string(&module, &info, &options, &Default::default()).expect(name);
+        let (_, translated) = msl::write_string(module, info, &options, &Default::default()).expect(name);
         assert!(translated.entry_point_names.iter().all(Result::is_ok), "{name}");
 
         let shader_model = if is_plain { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_0 };
@@ -133,13 +188,13 @@ fn every_variant_translates_for_every_back_end() {
         let (options, mut text) =
             (hlsl::Options { shader_model, special_constants_binding, ..Default::default() }, String::new());
         let translated =
-            hlsl::Writer::new(&mut text, &options, &Default::default()).write(&module, &info, None);
+            hlsl::Writer::new(&mut text, &options, &Default::default()).write(module, info, None);
         assert!(translated.expect(name).entry_point_names.iter().all(Result::is_ok), "{name}");
         // HLSL lacks these built-in values, and naga supplies them only to an entry point's own arguments.
         assert!(text.contains("uint3(_NagaConstants."), "{name}");
         assert_eq!(
             text.contains("WaveGetLaneCount()"),
-            variant.capabilities() == Capabilities::SUBGROUP,
+            matches!(variant.profile, Profile::Subgroup { .. }),
             "{name}"
         );
 
@@ -154,7 +209,7 @@ fn every_variant_translates_for_every_back_end() {
                 multiview: None,
             };
             let mut writer =
-                glsl::Writer::new(String::new(), &module, &info, &options, &stage, Default::default())
+                glsl::Writer::new(String::new(), module, info, &options, &stage, Default::default())
                     .expect(name);
             writer.write().expect(name);
         }
@@ -165,14 +220,22 @@ fn every_variant_translates_for_every_back_end() {
 fn rust_structs_have_nagas_layouts() {
     for variant in variants() {
         let (module, _) = variant.module();
-        (variant.check_params)(&module, "Params");
+        (variant.check_params)(module, "Params");
+        check_layout::<View>(module, "View");
+        check_layout::<SinkParams>(module, "Sink");
+        check_layout::<product::ProductParams>(module, "Product");
+        check_layout::<conv::WindowParams>(module, "Window");
+        check_layout::<Clock>(module, "Clock");
+        check_layout::<feed::Cursor>(module, "Cursor");
+        check_layout::<optimizer::Rate>(module, "Rate");
+        check_layout::<stepper::Entry>(module, "Entry");
         if variant.name.starts_with("radix") {
-            check_layout::<Block>(&module, "Block");
-            check_layout::<Progress>(&module, "Progress");
+            check_layout::<Block>(module, "Block");
+            check_layout::<Progress>(module, "Progress");
         }
         if variant.name.starts_with("histogram") {
-            check_layout::<images::Run>(&module, "Run");
-            check_layout::<histograms::Sums>(&module, "Sums");
+            check_layout::<images::Run>(module, "Run");
+            check_layout::<histograms::Sums>(module, "Sums");
         }
     }
 }
@@ -211,5 +274,5 @@ fn no_shader_file_escapes_these_tests() {
             assert!(variants.iter().any(|variant| variant.source.contains(opening)), "{}", path.display());
         }
     }
-    visit(&Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders"), &variants());
+    visit(&Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders"), variants());
 }

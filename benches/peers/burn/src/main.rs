@@ -45,7 +45,8 @@ impl Compact {
 
 impl Classifier for Compact {
     fn logits(&self, images: Tensor<4>) -> Tensor<2> {
-        let pooled = max_pool2d(relu(self.conv.forward(images)), MaxPoolOptions::new([2; 2]).with_stride([2; 2]));
+        let pooled =
+            max_pool2d(relu(self.conv.forward(images)), MaxPoolOptions::new([2; 2]).with_stride([2; 2]));
         let hidden = self.hidden.iter().fold(pooled.flatten::<2>(1, 3), |x, dense| relu(dense.forward(x)));
         self.head.forward(DropoutConfig::new(0.2).init().forward(hidden))
     }
@@ -59,7 +60,10 @@ struct Normed {
 
 impl Normed {
     fn new(channels: [usize; 2], stride: usize, device: &Device) -> Self {
-        Self { conv: conv(channels, 3, stride, 1, device), norm: BatchNormConfig::new(channels[1]).init(device) }
+        Self {
+            conv: conv(channels, 3, stride, 1, device),
+            norm: BatchNormConfig::new(channels[1]).init(device),
+        }
     }
 
     fn forward(&self, x: Tensor<4>) -> Tensor<4> {
@@ -143,7 +147,8 @@ fn main() {
     };
     let (batch, steps) = (batch.parse().unwrap(), steps.parse().unwrap());
     let device = Device::wgpu(Default::default()).autodiff();
-    let images = |channels, side| Tensor::random([batch, channels, side, side], Distribution::Default, &device);
+    let images =
+        |channels, side| Tensor::random([batch, channels, side, side], Distribution::Default, &device);
     let (seconds, losses) = match model.as_str() {
         "compact" => time(Compact::new(&device), AdamConfig::new().init(), 1e-3, images(1, 28), steps),
         "resnet-20" => {

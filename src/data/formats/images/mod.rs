@@ -56,7 +56,7 @@ pub(super) fn read_folders(
 
     // What is not wanted is not decoded, and has no say in the size.
     let known = labels.as_ref().map(|(labels, _)| labels);
-    let in_classes = targets::wanted_samples(known, &reading.source.only_classes)?;
+    let in_classes = targets::wanted_samples(known, reading)?;
     let is_wanted = |&index: &u32| {
         in_classes.as_ref().is_none_or(|wanted| wanted[index as usize])
             && reading.own_sizes.is_none_or(|own_sizes| own_sizes.wants(index))

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
-from peers.torch_models import Json, build
 from safetensors.torch import save_file
 from torch import nn, optim
 from torch.optim import lr_scheduler
+from torch_models import Json, build
 
-FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "tests" / "fixtures"
 BATCH, CLASSES, STEPS = 5, 3, 40
 
-STAGES = [{"width": 8, "layers": 2, "growth": 4, "kernel": 5}, {"width": 6, "layers": 1, "growth": 2, "kernel": 3}]
+STAGES = [
+    {"width": 8, "layers": 2, "growth": 4, "kernel": 5},
+    {"width": 6, "layers": 1, "growth": 2, "kernel": 3},
+]
 LAYERS = [
     {"type": "conv", "channels": 6, "kernel": 4, "stride": 2, "groups": 3},
     {"type": "batch-norm"},
@@ -57,13 +59,15 @@ def write_network(model: Json, shape: tuple[int, int, int]) -> None:
     save_file(floats, FIXTURES / f"{model['family']}.safetensors", {"model": json.dumps(model)})
 
 
-def optimized(make: Callable[[list[torch.Tensor]], optim.Optimizer], start: list[float], gradients: Any) -> Any:
+def optimized(
+    make: Callable[[list[torch.Tensor]], optim.Optimizer], start: list[float], gradients: list[list[float]]
+) -> list[float]:
     weights = torch.tensor(start, dtype=torch.float64, requires_grad=True)
     optimizer = make([weights])
     for gradient in gradients:
         weights.grad = torch.tensor(gradient, dtype=torch.float64)
         optimizer.step()
-    return weights.tolist()
+    return [float(weight) for weight in weights.detach()]
 
 
 def rates(make: Callable[[optim.Optimizer], lr_scheduler.LRScheduler]) -> list[float]:
@@ -77,7 +81,10 @@ def rates(make: Callable[[optim.Optimizer], lr_scheduler.LRScheduler]) -> list[f
 
 
 def warm_cosine(optimizer: optim.Optimizer) -> lr_scheduler.LRScheduler:
-    parts = [lr_scheduler.LinearLR(optimizer, 1 / 4, 1.0, 3), lr_scheduler.CosineAnnealingLR(optimizer, STEPS - 4)]
+    parts = [
+        lr_scheduler.LinearLR(optimizer, 1 / 4, 1.0, 3),
+        lr_scheduler.CosineAnnealingLR(optimizer, STEPS - 4),
+    ]
     return lr_scheduler.SequentialLR(optimizer, parts, [4])
 
 
@@ -94,8 +101,12 @@ def write_optimizers() -> None:
         "constant": rates(lambda optimizer: lr_scheduler.ConstantLR(optimizer, 1.0)),
         "step": rates(lambda optimizer: lr_scheduler.MultiStepLR(optimizer, [20, 30])),
         "cosine": rates(warm_cosine),
-        "one-cycle": rates(lambda optimizer: lr_scheduler.OneCycleLR(optimizer, 1.0, STEPS, cycle_momentum=False)),
-        "cyclical": rates(lambda optimizer: lr_scheduler.CyclicLR(optimizer, 0.1, 1.0, 5, cycle_momentum=False)),
+        "one-cycle": rates(
+            lambda optimizer: lr_scheduler.OneCycleLR(optimizer, 1.0, STEPS, cycle_momentum=False)
+        ),
+        "cyclical": rates(
+            lambda optimizer: lr_scheduler.CyclicLR(optimizer, 0.1, 1.0, 5, cycle_momentum=False)
+        ),
     }
     results = {name: optimized(make, start, gradients) for name, make in optimizers.items()}
     fixture = {"start": start, "gradients": gradients, "optimizers": results, "schedules": schedules}
