@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::{Examples, Options};
 use crate::data::{Dataset, Located, Purpose, Source};
 use crate::error::ensure;
-use crate::select::Fraction;
 use crate::{Error, Monitor, Result};
 
 /// The share that is held out for validation by default, and the most samples that it may come to.
@@ -35,14 +34,14 @@ impl FromStr for HeldOut {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text.trim_end_matches('%').parse::<f64>() {
+        // Moving the point in the text is exact, where dividing by 100 would round.
+        let number = text.strip_suffix('%').map_or(text.to_owned(), |percent| format!("{percent}e-2"));
+        match number.parse::<f64>() {
             _ if text.eq_ignore_ascii_case("none") => Ok(Self::None),
             Ok(0.0) => Ok(Self::None),
+            Ok(share) if (0.0..1.0).contains(&share) => Ok(Self::Share(share)),
             Ok(_) if !Path::new(text).exists() => {
-                let share = text.parse::<Fraction>().map(f64::from).ok().filter(|&share| share < 1.0);
-                share
-                    .map(Self::Share)
-                    .ok_or_else(|| Error::Invalid("give a share below 1, such as 0.1 or 10%, or data".into()))
+                Err(Error::Invalid("give a share below 1, such as 0.1 or 10%, or data".into()))
             }
             _ => Ok(Self::Data(text.into())),
         }
