@@ -50,7 +50,7 @@ def one_round(binary: Path, model: str, data: Path, steps: int, args: argparse.N
         ways = ["eager", "CUDA graphs", "torch.compile"] if args.torch == "cuda" else ["eager"]
         results += torch_peer(args.torch, "--ways", *ways)
     for burn in args.burn if model in SOFTWARE_STEPS else []:
-        (result,) = json_lines([burn.resolve(), model, str(BATCH), str(max(steps // 15, 1))])
+        (result,) = json_lines([burn.resolve(), model, str(BATCH), str(max(steps // 15, 2))])
         first, last = result["losses"]
         results.append({"peer": burn.name + ("" if last < first else ", whose loss does not fall"), **result})
     return results

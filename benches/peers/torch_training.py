@@ -34,7 +34,10 @@ def captured(step: Step) -> Step:
     torch.cuda.current_stream().wait_stream(side)
     with torch.cuda.graph(graph):
         step()
-    replay: Step = graph.replay
+
+    def replay(_owner_of_the_tensors: Step = step) -> None:
+        graph.replay()
+
     return replay
 
 
@@ -138,6 +141,7 @@ def main() -> None:
     parser.add_argument("--repeat-on", type=Path, help="a folder like MNIST's")
     args = parser.parse_args()
     torch.backends.cudnn.benchmark = True
+    torch.set_flush_denormal(True)
     model, recipe = (json.loads((args.run / name).read_text()) for name in ("model.json", "summary.json"))
     if args.repeat_on:
         print(json.dumps(repeat(args.run, model, recipe, args.repeat_on, args.device)))

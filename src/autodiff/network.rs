@@ -5,10 +5,11 @@ use std::ops::Range;
 use super::backward::backward;
 use super::forward::{apart, forward, nested};
 use super::fuse::fuse;
-use super::graph::{Graph, Input};
+use super::graph::{Graph, Input, Node};
+use super::ops::norm::BatchNorm;
 use super::parameter::{Weights, flat_quads};
 use super::plan::Plan;
-use super::program::{CLOCK, GRADIENTS, PARAMETERS, Program, STATISTICS};
+use super::program::{CLOCK, GRADIENTS, PARAMETERS, Program, STATISTICS, Slot};
 use super::tensor::{Memory, Tensor};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Gpu, Recording, params};
@@ -145,6 +146,13 @@ impl Network {
             (1..=MOST_SAMPLES).contains(&batch),
             "give --batch a number from 1 to {MOST_SAMPLES}, not {batch}"
         );
+        let has_one_value = |node: &Node| {
+            node.op_as::<BatchNorm>().is_some() && batch * node.shape.height * node.shape.width == 1
+        };
+        ensure!(
+            passes == Passes::Inference || !graph.nodes.iter().any(has_one_value),
+            "batch norm cannot learn from one value for each channel; give a --batch of 2 or more"
+        );
         // An optimiser keeps up to two numbers for each parameter.
         let spare =
             if passes == Passes::Training { 2 * 16 * flat_quads(graph.parameters()) as u64 } else { 0 };
@@ -165,8 +173,7 @@ impl Network {
         })?;
 
         let Draft { program, plan, ends, inference_calls } = draft;
-        let sized =
-            |(slot, &home): (&super::program::Slot, &usize)| pool[home].first(slot.bytes as usize / 4);
+        let sized = |(slot, &home): (&Slot, &usize)| pool[home].first(slot.bytes as usize / 4);
         let buffers = program.slots.iter().zip(&plan.homes).map(sized).collect::<Result<Vec<_>>>()?;
         let record = |calls: Range<usize>| {
             let mut recording = Recording::new(gpu);

@@ -13,9 +13,10 @@ params! {
 }
 
 impl View {
-    /// Rows that follow each other without a gap.
+    /// Rows that follow each other without a gap. One too large to bind is only ever planned, and refused.
     pub fn packed(rows: usize, quads: usize) -> Self {
-        Self { offset: 0, stride: quads as u32, rows: rows as u32, quads: quads as u32 }
+        let [rows, quads] = [rows, quads].map(|count| count.min(u32::MAX as usize) as u32);
+        Self { offset: 0, stride: quads, rows, quads }
     }
 }
 

@@ -16,9 +16,9 @@ use crate::inspect::{self, Inspection, inspect_files};
 
 #[derive(clap::Args)]
 pub struct Common {
-    /// The seed of any random choice
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = parse_seed)]
-    pub seed: u64,
+    /// The seed of any random choice [default: 0]
+    #[arg(long, value_name = "N", value_parser = parse_seed)]
+    pub seed: Option<u64>,
 
     /// An index or part of a name from `gpu-entsel devices`, if not the first
     #[arg(long, value_name = "DEVICE")]

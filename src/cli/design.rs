@@ -55,8 +55,10 @@ pub fn run(Command::Ebcle(args): &Command, audience: Audience) -> Result<()> {
     let channels = inspection.smallest_shape.channels.max(inspection.largest_shape.channels);
     let classes = if roster.labels().is_none() { CLASSES_WITHOUT_LABELS } else { inspection.classes };
     let model = inspection.ebcle.architecture(args.family);
-    // These families have the same parameters for images of any size.
-    let parameters = model.graph(Shape { height: 32, width: 32, channels }, classes)?.0.parameter_count();
+    // These families have the same parameters for images of any size that is not too small.
+    let [height, width] =
+        [inspection.largest_shape.height, inspection.largest_shape.width].map(|side| side.min(32));
+    let parameters = model.graph(Shape { height, width, channels }, classes)?.0.parameter_count();
     progress.clear();
     out.write(&progress, |out| out.write_all(model.to_json().as_bytes()))?.commit()?;
 

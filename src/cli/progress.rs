@@ -35,7 +35,9 @@ impl Progress {
                 std::process::exit(super::INTERRUPTED.into());
             }
         });
-        Self { bar: ProgressBar::no_length().with_finish(ProgressFinish::AndClear), started: Instant::now() }
+        let style = ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
+        let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { bar, started: Instant::now() }
     }
 
     /// Takes the bar away while `print` writes to the terminal.
@@ -43,9 +45,8 @@ impl Progress {
         self.bar.suspend(print)
     }
 
-    fn show(&self, template: &str, message: String, done: u64, total: u64) {
+    fn show(&self, message: String, done: u64, total: u64) {
         if self.started.elapsed() > PATIENCE {
-            self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
             self.bar.update(|bar| {
                 bar.set_len(total);
                 bar.set_pos(done);
@@ -75,7 +76,7 @@ impl Progress {
 
 impl Monitor for Progress {
     fn progress(&self, stage: &'static str, done: u64, total: u64) {
-        self.show("{msg:10} {bar:40} {percent:>3}%", stage.into(), done, total);
+        self.show(format!("{stage} {}%", 100 * done / total.max(1)), done, total);
     }
 
     fn training(&self, status: &TrainingStatus) {
@@ -85,12 +86,7 @@ impl Monitor for Progress {
         let left = FormattedDuration(Duration::try_from_secs_f64(seconds).unwrap_or_default());
         let figures =
             format!("loss {loss:.4}, {:.1}% right, {samples_per_second:.0} samples/s", 100.0 * accuracy);
-        self.show(
-            "{wide_bar} {msg}",
-            format!("{epoch}/{epochs} {figures}, {left} left"),
-            step.into(),
-            steps.into(),
-        );
+        self.show(format!("{epoch}/{epochs} {figures}, {left} left"), step.into(), steps.into());
     }
 
     fn should_stop(&self) -> bool {

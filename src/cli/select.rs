@@ -34,7 +34,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         method: args.method,
         balance: args.picking.balance,
         center: args.common.center,
-        seed: args.common.seed,
+        seed: args.common.seed.unwrap_or_default(),
         ranks: args.picking.out.kind == OutKind::Table,
     };
     let (gpu, dataset, outputs) = args.common.open(&args.picking, &progress, |gpu| warm_up(gpu, &options))?;

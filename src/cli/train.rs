@@ -8,6 +8,7 @@ use super::common::{Audience, Common, RunSummary};
 use super::data_summary::{self, DataSummary};
 use super::progress::Progress;
 use super::{score_summary, terminal};
+use crate::error::ensure;
 use crate::nn::Architecture;
 use crate::train::{Data, Epoch, Examples, HeldOut, Job, Options, Recipe, Scores, Session, Training};
 use crate::{Error, Result, Shape};
@@ -60,24 +61,22 @@ pub struct Args {
 }
 
 impl Args {
-    fn job(&self) -> Result<Job> {
-        let model = self.model.as_deref().map_or(Ok(Architecture::default()), architecture)?;
-        let model = self.width.into_iter().try_fold(model, Architecture::with_width)?;
-        model.check()?;
-        Ok(Job {
+    /// What is not given is as in the `earlier` job, or else the default.
+    fn job(&self, earlier: Option<Job>) -> Result<Job> {
+        let given = Job {
             source: self.common.source.clone(),
             subset: self.subset.clone(),
             validation: self.validation.clone().unwrap_or_default(),
             validation_labels: self.validation_labels.clone(),
             test: self.test.clone().unwrap_or_default(),
             test_labels: self.test_labels.clone(),
-            options: Options {
-                model,
-                seed: self.common.seed,
-                center: self.common.center,
-                ..self.options.clone()
-            },
-        })
+            options: Options { center: self.common.center, ..self.options.clone() },
+        };
+        let mut job = earlier.map_or(Ok(given.clone()), |earlier| given.filled_from(&earlier))?;
+        let model = self.model.as_deref().map_or(Ok(job.options.model), architecture)?;
+        job.options.model = self.width.into_iter().try_fold(model, Architecture::with_width)?;
+        job.options.seed = self.common.seed.unwrap_or(job.options.seed);
+        job.options.model.check().map(|()| job)
     }
 }
 
@@ -94,11 +93,18 @@ fn architecture(name: &Path) -> Result<Architecture> {
 
 pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
-    let session = Session::new(args.job()?, args.out.as_deref(), args.resume)?;
+    ensure!(
+        args.out.as_deref() != Some(Path::new("-")),
+        "a run is a folder, and cannot go to standard output; give --out a name"
+    );
+    let session = Session::new(args.out.as_deref(), args.resume, |earlier| args.job(earlier))?;
     let (gpu, data) = args.common.open_beside(|| session.job().open(&progress))?;
     let (examples, [validation, test]) = session.job().examples(&data)?;
     let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
-    test.iter().try_for_each(|test| training.model().input.divisor_for(test.dataset()).map(drop))?;
+    let misfit = test.as_ref().and_then(|test| training.model().input.divisor_for(test.dataset()).err());
+    misfit.map_or(Ok(()), |error| Err(Error::Invalid(format!("the test data does not fit: {error}"))))?;
+
+    let copies = test.as_ref().map_or(Ok(0), |test| test.copies_in(&examples, &progress))?;
 
     let show = |lines: &[String]| match audience {
         Audience::Person => progress.beside(|| terminal::print_lines(lines)),
@@ -110,17 +116,23 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let scored =
         trained.and_then(|()| test.as_ref().map(|test| training.predict(test, &progress)).transpose());
     progress.clear();
-    let scores = scored
-        .inspect_err(|error| say_what_is_kept(error, &session, &training))?
-        .and_then(|test| test.scores);
+    let scores = scored.inspect_err(|error| say_what_is_kept(error, &session))?.and_then(|test| test.scores);
 
+    let test_samples = test.as_ref().map_or(0, |test| test.samples().len());
+    let mut notes = notes(args, &session, &data, &training, scores.as_ref());
+    // Public data sets have the odd repeat, which is not worth a word.
+    if 100 * copies > test_samples {
+        notes.push(format!(
+            "{copies} of the {test_samples} test samples were also trained on, so the test flatters the model"
+        ));
+    }
     let (model, recipe) = (training.model(), training.recipe());
     let summary = Summary {
         model: model.architecture.to_string(),
         parameters: training.graph().parameter_count(),
         samples: examples.samples().len(),
         validation_samples: validation.as_ref().map_or(0, |validation| validation.samples().len()),
-        test_samples: test.as_ref().map_or(0, |test| test.samples().len()),
+        test_samples,
         classes: model.classes.len(),
         class_names: &model.classes,
         shape: model.input.shape,
@@ -134,7 +146,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         samples_per_second: training.samples_per_second(),
         device_bytes: training.device_bytes(),
         out: session.path().display().to_string(),
-        run: RunSummary::new(&gpu, &progress, notes(args, &session, &data, &training, scores.as_ref())),
+        run: RunSummary::new(&gpu, &progress, notes),
     };
     summary.run.print(audience, &summary, || summary.closing(&data, scores.as_ref()))
 }
@@ -224,31 +236,27 @@ fn opening(data: &Data, training: &Training, validation: Option<&Examples>) -> V
 fn epoch_lines(epoch: &Epoch) -> Vec<String> {
     let header = ["", "epoch      loss  accuracy      rate", "  validation loss  accuracy"];
     let Epoch { loss, accuracy, learning_rate, .. } = epoch;
+    let shown = |loss: f64| if loss < 1e4 { format!("{loss:.4}") } else { format!("{loss:.2e}") };
     let validation = epoch.validation_loss.zip(epoch.validation_accuracy);
-    let mut row = format!("{:5} {loss:9.4} {:8.2}% {learning_rate:9.1e}", epoch.epoch, 100.0 * accuracy);
-    row.extend(validation.map(|(loss, accuracy)| format!(" {loss:16.4} {:8.2}%", 100.0 * accuracy)));
+    let mut row =
+        format!("{:5} {:>9} {:8.2}% {learning_rate:9.1e}", epoch.epoch, shown(*loss), 100.0 * accuracy);
+    row.extend(validation.map(|(loss, accuracy)| format!(" {:>16} {:8.2}%", shown(loss), 100.0 * accuracy)));
     match epoch.epoch {
         1 => vec![String::new(), header[..2 + usize::from(validation.is_some())].concat(), row],
         _ => vec![row],
     }
 }
 
-fn say_what_is_kept(error: &Error, session: &Session, training: &Training) {
-    let (path, record) = (session.path().display(), training.record());
-    if !session.has_checkpoint() {
-        return;
-    }
-    match error {
-        Error::Interrupted => terminal::message(&format!(
-            "note: {path} holds the run at step {}; --resume goes on from there",
-            record.step
-        )),
+fn say_what_is_kept(error: &Error, session: &Session) {
+    let advice = match error {
+        Error::Interrupted => "holds the run so far; --resume goes on from there",
         Error::Diverged { .. } => {
-            terminal::message(&format!(
-                "note: {path} keeps the last good checkpoint; --resume with a lower --lr goes on from there"
-            ));
+            "keeps the last good checkpoint; --resume from it if its loss had not risen yet, and else give another --out"
         }
-        _ => {}
+        _ => return,
+    };
+    if session.has_checkpoint() {
+        terminal::message(&format!("note: {} {advice}", session.path().display()));
     }
 }
 

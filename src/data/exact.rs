@@ -43,22 +43,33 @@ impl Dataset {
 
     /// One for each sample. All cores take part.
     pub(crate) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
+        self.fingerprints_of(&Vec::from_iter(0..self.len() as u32), monitor)
+    }
+
+    /// Those of some samples, which ascend.
+    pub(crate) fn fingerprints_of(&self, samples: &[u32], monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
         let (shape, element, piece_rows) = (self.shape(), self.element(), self.samples.rows.piece_rows());
-        let (mut fingerprints, done) = (vec![Fingerprint::default(); self.len()], AtomicUsize::new(0));
-        fingerprints.par_chunks_mut(piece_rows).enumerate().try_for_each(|(piece, fingerprints)| {
-            monitor.checkpoint("comparing", done.fetch_add(piece_rows, Ordering::Relaxed), self.len())?;
-            let (start, mut places) = (piece * piece_rows, fingerprints.iter_mut());
-            let mut pixels = vec![0; shape.values() * element.bytes()];
-            self.samples.visit(start..start + places.len(), |codec, sample| {
-                let fingerprint = if element == Element::F32 {
-                    Fingerprint::of_numbers(shape, codec.to_f64(sample))
-                } else {
-                    codec.convert(sample, element, &mut pixels);
-                    Fingerprint::of(shape, &pixels)
-                };
-                places.next().into_iter().for_each(|place| *place = fingerprint);
-            })
-        })?;
+        let (mut fingerprints, done) = (vec![Fingerprint::default(); samples.len()], AtomicUsize::new(0));
+        fingerprints.par_chunks_mut(piece_rows).zip(samples.par_chunks(piece_rows)).try_for_each(
+            |(fingerprints, piece)| {
+                monitor.checkpoint(
+                    "comparing",
+                    done.fetch_add(piece_rows, Ordering::Relaxed),
+                    samples.len(),
+                )?;
+                let mut places = fingerprints.iter_mut();
+                let mut pixels = vec![0; shape.values() * element.bytes()];
+                self.samples.visit(piece.iter().map(|&sample| sample as usize), |codec, sample| {
+                    let fingerprint = if element == Element::F32 {
+                        Fingerprint::of_numbers(shape, codec.to_f64(sample))
+                    } else {
+                        codec.convert(sample, element, &mut pixels);
+                        Fingerprint::of(shape, &pixels)
+                    };
+                    places.next().into_iter().for_each(|place| *place = fingerprint);
+                })
+            },
+        )?;
         Ok(fingerprints)
     }
 }

@@ -56,8 +56,8 @@ impl fmt::Debug for Image {
 }
 
 /// A hash of 128 bits, so that equal ones mean equal samples.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Fingerprint([u8; 16]);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Fingerprint(pub [u8; 16]);
 
 impl Fingerprint {
     pub(super) fn of(shape: Shape, bytes: &[u8]) -> Self {

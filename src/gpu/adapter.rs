@@ -102,7 +102,11 @@ fn adapters(all: bool) -> Result<Vec<Adapter>> {
 
 fn adapters_on(backends: Backends) -> Vec<Adapter> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..descriptor });
+    // Some drivers would grant more than the device has, and then page.
+    let memory_budget_thresholds =
+        wgpu::MemoryBudgetThresholds { for_resource_creation: Some(99), for_device_loss: None };
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor { backends, memory_budget_thresholds, ..descriptor });
     let mut adapters = pollster::block_on(instance.enumerate_adapters(backends));
     adapters.retain(|adapter| {
         adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)

@@ -5,10 +5,10 @@ use sysinfo::System;
 use super::{DeviceKind, Gpu};
 
 impl Gpu {
-    /// The free bytes of a device that shares the host's memory, which never refuses an allocation and
-    /// ends the process later. Any other device tells only by refusing one.
+    /// The free bytes of a device that shares the host's memory, which may grant an allocation and end the
+    /// process later. Any other device tells only by refusing one.
     pub(crate) fn free_memory(&self) -> Option<u64> {
-        if self.info().kind != DeviceKind::Software {
+        if !matches!(self.info().kind, DeviceKind::Software | DeviceKind::Integrated) {
             return None;
         }
         let mut system = System::new().ok()?;

@@ -125,8 +125,9 @@ impl Architecture {
         };
         let has_bias = !matches!(self, Self::Resnext { .. });
         let logits = features.and_then(|features| graph.dense("head", features, classes, has_bias));
-        let logits = logits
-            .map_err(|error| Error::Invalid(format!("{self} cannot take samples of {shape:#}: {error}")))?;
+        let logits = logits.map_err(|error| {
+            Error::Invalid(format!("this {self} cannot be built for samples of {shape:#}: {error}"))
+        })?;
         Ok((graph, logits))
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::Dataset;
 use crate::error::ensure;
-use crate::{Element, Levels, Result, Shape};
+use crate::{Element, Error, Levels, Result, Shape};
 
 /// The most values that are read to standardise the input.
 const MOST_VALUES: usize = 1 << 24;
@@ -16,6 +16,8 @@ const MOST_VALUES: usize = 1 << 24;
 pub struct Input {
     /// The shape of a sample.
     pub shape: Shape,
+    /// The names of a vector's features, if they had any.
+    pub features: Vec<String>,
     /// Whether images of another size are scaled to it.
     pub resizes: bool,
     /// Whether each image is first centred on its non-zero pixels.
@@ -37,9 +39,18 @@ impl Input {
         let resizes = dataset.origin().is_resized();
         #[cfg(not(feature = "formats"))]
         let resizes = false;
+        let features = features_of(dataset).to_vec();
         let (shape, levels, divisor) = (dataset.shape(), dataset.levels(), dataset.scale().divisor);
-        let mut input =
-            Self { shape, resizes, center, levels, divisor, mean: Vec::new(), deviation: Vec::new() };
+        let mut input = Self {
+            shape,
+            features,
+            resizes,
+            center,
+            levels,
+            divisor,
+            mean: Vec::new(),
+            deviation: Vec::new(),
+        };
         if input.is_vector() || matches!(levels, Levels::Bins { .. }) {
             input.standardize(dataset, samples)?;
         }
@@ -104,44 +115,77 @@ impl Input {
     }
 
     /// What to divide another data set's values by, for them to mean what the training data's did.
-    /// Samples of another shape are refused, except that grey images pass for colour ones.
+    /// Samples of another kind are refused, except that grey images pass for colour ones.
     pub fn divisor_for(&self, dataset: &Dataset) -> Result<f64> {
-        let (own, given) = (self.shape, dataset.shape());
-        let fix = match given {
-            _ if own == given || own == (Shape { channels: 3, ..given }) && given.channels == 1 => None,
-            _ if self.is_vector() && own.values() == given.values() => None,
-            _ if own.values() == given.values() => {
-                Some(format!("give --shape {}x{}x{}", own.height, own.width, own.channels))
-            }
-            _ if self.is_vector() || !dataset.has_images() => {
-                Some("give data like that of its training".into())
-            }
-            _ if own.channels == given.channels => Some(format!("give --size {}x{}", own.height, own.width)),
-            _ => Some(format!("convert them to {}", if own.channels == 1 { "grey" } else { "its channels" })),
-        };
-        ensure!(
-            fix.is_none(),
-            "the model takes samples of {own}, but these are {given}; {}",
-            fix.unwrap_or_default()
-        );
+        self.check_shape(dataset)?;
+        let is_other = |(own, given): &(&String, &String)| own.to_lowercase() != given.to_lowercase();
+        if let Some((own, given)) = self.features.iter().zip(features_of(dataset)).find(is_other) {
+            return Err(Error::Invalid(format!(
+                "the data has the column `{given}` where the training data had `{own}`; give it the same columns in the same order"
+            )));
+        }
+        if dataset.has_given_divisor() {
+            return Ok(dataset.scale().divisor);
+        }
 
-        let white = |bits: u32| f64::from(bits).exp2() - 1.0;
-        Ok(match (self.levels, dataset.levels()) {
-            _ if dataset.has_given_divisor() => dataset.scale().divisor,
-            _ if self.is_vector() => self.divisor,
+        let ([low, high], [given_low, given_high]) = (range_of(self.levels), range_of(dataset.levels()));
+        let lies_near =
+            |spans: f64| given_low >= low - spans * (high - low) && given_high <= high + spans * (high - low);
+        let divisor = match (self.levels, dataset.levels()) {
+            _ if self.is_vector() => Some(self.divisor),
+            // Dark images look like a smaller depth, so downwards only the step from two bytes to one counts.
             (Levels::Pixels { bits: own }, Levels::Pixels { bits: given }) => {
-                // A few dark images look like a smaller depth, so only a gulf between the two counts.
-                ensure!(
-                    (own <= 8) == (given <= 8) || own.abs_diff(given) <= 4 && own > given,
-                    "the model was trained on pixels of {own} bits, but these have {given}; \
-                     give --scale {} if they are of one kind, or else the value of their white",
-                    self.divisor
-                );
-                self.divisor
+                ((own <= 8) == (given <= 8) && given <= own + 4).then_some(self.divisor)
             }
-            (Levels::Pixels { bits }, Levels::Shares { .. }) => self.divisor / white(bits),
-            (Levels::Shares { white: 1.0 }, Levels::Pixels { bits: bits @ 2.. }) => white(bits.max(8)),
-            _ => self.divisor,
+            (Levels::Pixels { .. }, Levels::Shares { .. }) => Some(self.divisor / high),
+            (Levels::Shares { white: 1.0 }, Levels::Pixels { bits: 2.. }) => Some(given_high.max(255.0)),
+            (Levels::Bins { .. }, _) => lies_near(10.0).then_some(self.divisor),
+            (_, Levels::Bins { .. }) => (lies_near(0.5) && given_high > high / 16.0).then_some(self.divisor),
+            _ => Some(self.divisor),
+        };
+        divisor.ok_or_else(|| {
+            let [low, high, given_low, given_high] = [low, high, given_low, given_high].map(|end| end as f32);
+            Error::Invalid(format!(
+                "the model was trained on values in {low}..{high}, but these lie in {given_low}..{given_high}; \
+                 give --scale {} if they mean the same, or else their own divisor",
+                self.divisor
+            ))
         })
     }
+
+    fn check_shape(&self, dataset: &Dataset) -> Result<()> {
+        let (own, given) = (self.shape, dataset.shape());
+        let fix = match given {
+            _ if own == given || own == (Shape { channels: 3, ..given }) && given.channels == 1 => {
+                return Ok(());
+            }
+            _ if own.values() == given.values() && self.is_vector() => return Ok(()),
+            _ if own.values() == given.values() => {
+                format!("give --shape {}x{}x{}", own.height, own.width, own.channels)
+            }
+            _ if self.is_vector() || !dataset.has_images() => "give data like that of its training".into(),
+            _ if own.channels == given.channels => format!("give --size {}x{}", own.height, own.width),
+            _ => format!("convert them to {}", if own.channels == 1 { "grey" } else { "its channels" }),
+        };
+        Err(Error::Invalid(format!("the model takes samples of {own}, but these are {given}; {fix}")))
+    }
+}
+
+/// Where stored values of this kind may lie.
+fn range_of(levels: Levels) -> [f64; 2] {
+    match levels {
+        Levels::Pixels { bits } => [0.0, f64::from(bits).exp2() - 1.0],
+        Levels::Shares { white } => [0.0, white],
+        Levels::Bins { lowest, highest } => [lowest, highest],
+    }
+}
+
+#[cfg(feature = "formats")]
+fn features_of(dataset: &Dataset) -> &[String] {
+    if dataset.has_images() { &[] } else { &dataset.origin().columns }
+}
+
+#[cfg(not(feature = "formats"))]
+fn features_of(_: &Dataset) -> &[String] {
+    &[]
 }

@@ -24,7 +24,7 @@ impl Model {
         let channels = self.classes.len();
         ensure!(
             channels > 1,
-            "a network needs at least two classes to tell apart; name the labels with --labels"
+            "a network needs at least two classes to tell apart, but this data has {channels}"
         );
         let (mut graph, logits) = self.architecture.graph(self.input.graph_shape(), channels)?;
         let targets = graph.input(Shape { height: 1, width: 1, channels })?;

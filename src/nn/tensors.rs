@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -17,20 +18,19 @@ use crate::{Error, Result};
 
 /// Our one key of the metadata. Several would be written in any order.
 const KEY: &str = "gpu-entsel";
+/// A tensor of bytes for any text, which could be too long for the header.
+const TEXT: &str = "text";
 
 #[derive(Serialize, Deserialize)]
 struct Metadata {
     format_version: u64,
-    /// Of the text and then of each tensor, by name.
+    /// Of each tensor's name and bytes, by name.
     checksum: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    text: String,
 }
 
-fn checksum(text: &str, mut tensors: Vec<(String, TensorView)>) -> String {
+fn checksum(mut tensors: Vec<(String, TensorView)>) -> String {
     tensors.sort_by(|one, other| one.0.cmp(&other.0));
     let mut hasher = XxHash3_64::new();
-    hasher.write(text.as_bytes());
     for (name, tensor) in tensors {
         hasher.write(name.as_bytes());
         hasher.write(tensor.data());
@@ -57,13 +57,14 @@ impl TensorWriter {
         );
     }
 
-    pub fn to_bytes(&self, text: String) -> Vec<u8> {
-        let views = Vec::from_iter(self.0.iter().map(|(name, dims, values)| {
+    pub fn to_bytes(&self, text: Option<&str>) -> Vec<u8> {
+        let mut views = Vec::from_iter(self.0.iter().map(|(name, dims, values)| {
             let view = TensorView::new(Dtype::F32, dims.clone(), bytemuck::cast_slice(values));
             (name.clone(), view.expect("a parameter has the values of its shape"))
         }));
-        let metadata =
-            Metadata { format_version: FORMAT_VERSION, checksum: checksum(&text, views.clone()), text };
+        let as_tensor = |text| TensorView::new(Dtype::U8, vec![str::len(text)], text.as_bytes()).ok();
+        views.extend(text.and_then(as_tensor).map(|view| (TEXT.to_owned(), view)));
+        let metadata = Metadata { format_version: FORMAT_VERSION, checksum: checksum(views.clone()) };
         let metadata =
             HashMap::from([(KEY.into(), serde_json::to_string(&metadata).expect("all keys are text"))]);
         safetensors::serialize(views, Some(metadata)).expect("the header is far below its limit")
@@ -74,7 +75,6 @@ impl TensorWriter {
 pub(crate) struct TensorFile {
     path: PathBuf,
     bytes: Vec<u8>,
-    pub text: String,
 }
 
 fn damaged(cause: impl ToString) -> Error {
@@ -90,22 +90,25 @@ impl TensorFile {
         let verify = || {
             let (_, header) = SafeTensors::read_metadata(&bytes).map_err(damaged)?;
             let Some(own) = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY)) else {
-                return Ok(String::new());
+                return Ok(());
             };
             let own: Metadata = serde_json::from_str(own).map_err(damaged)?;
             check_version(Some(own.format_version))?;
             let tensors = SafeTensors::deserialize(&bytes).map_err(damaged)?.tensors();
-            if checksum(&own.text, tensors) == own.checksum {
-                Ok(own.text)
-            } else {
-                Err(damaged("its checksum is wrong"))
-            }
+            if checksum(tensors) == own.checksum { Ok(()) } else { Err(damaged("its checksum is wrong")) }
         };
-        let text = verify().map_err(|error: Error| error.in_file(path))?;
-        Ok(Self { path: path.to_owned(), bytes, text })
+        verify().map_err(|error: Error| error.in_file(path))?;
+        Ok(Self { path: path.to_owned(), bytes })
     }
 
-    pub fn damaged(&self, cause: impl ToString) -> Error {
+    /// The JSON that was saved with the tensors.
+    pub fn parse_text<T: DeserializeOwned>(&self) -> Result<T> {
+        let text = SafeTensors::deserialize(&self.bytes).and_then(|tensors| tensors.tensor(TEXT));
+        serde_json::from_slice(text.map_err(|error| self.damaged(error))?.data())
+            .map_err(|error| self.damaged(error))
+    }
+
+    fn damaged(&self, cause: impl ToString) -> Error {
         damaged(cause).in_file(&self.path)
     }
 

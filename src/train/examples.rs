@@ -2,10 +2,11 @@
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use rustc_hash::FxHashSet;
 
-use crate::Result;
-use crate::data::Dataset;
+use crate::data::{Dataset, Fingerprint};
 use crate::error::ensure;
+use crate::{Monitor, Result};
 
 /// Some samples of a data set.
 #[derive(Clone, Debug)]
@@ -45,9 +46,19 @@ impl<'a> Examples<'a> {
         &self.samples
     }
 
+    pub(super) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
+        self.dataset.fingerprints_of(&self.samples, monitor)
+    }
+
+    /// How many of these have the same values as one of `others`.
+    pub fn copies_in(&self, others: &Self, monitor: &dyn Monitor) -> Result<usize> {
+        let others = FxHashSet::from_iter(others.fingerprints(monitor)?);
+        Ok(self.fingerprints(monitor)?.iter().filter(|own| others.contains(own)).count())
+    }
+
     /// Sets a share of each class aside, rounded down, and returns it unless that is nothing.
     ///
-    /// As far as the data set has samples that are not among these, those are taken, and these stay whole.
+    /// Samples of the data set that are not among these come first. These give up only what that leaves of their own share.
     pub fn hold_out(&mut self, share: f64, seed: u64) -> Option<Self> {
         let labels = self.dataset.labels();
         let (mut is_own, mut counts) = (vec![false; self.dataset.len()], vec![0u32; labels.names().len()]);
@@ -57,25 +68,24 @@ impl<'a> Examples<'a> {
         }
         // The nudge makes 0.29 of 100 the 29 that it is in decimals.
         let quota = |&count: &u32| ((share * f64::from(count) + 1e-6) as u32).min(count.saturating_sub(1));
-        let mut quotas = Vec::from_iter(counts.iter().map(quota));
-        if quotas.iter().all(|&quota| quota == 0) {
-            return None;
-        }
+        // For each class, what is still wanted: of any samples, and even of these.
+        let mut quotas =
+            Vec::from_iter(labels.counts().iter().zip(&counts).map(|(all, own)| [quota(all), quota(own)]));
 
         let mut random = random_stream(seed, u64::MAX);
         let mut draws =
             Vec::from_iter((0..).zip(&is_own).map(|(sample, &is_own)| (is_own, random.next_u32(), sample)));
         draws.sort_unstable();
         let mut held = Vec::new();
-        for (_, _, sample) in draws {
-            let quota = &mut quotas[labels.classes()[sample as usize] as usize];
-            if *quota > 0 {
-                (*quota, is_own[sample as usize]) = (*quota - 1, false);
+        for (is_of_these, _, sample) in draws {
+            let quotas = &mut quotas[labels.classes()[sample as usize] as usize];
+            if quotas[usize::from(is_of_these)] > 0 {
+                (*quotas, is_own[sample as usize]) = (quotas.map(|quota| quota.saturating_sub(1)), false);
                 held.push(sample);
             }
         }
         held.sort_unstable();
         self.samples.retain(|&sample| is_own[sample as usize]);
-        Some(Self { dataset: self.dataset, samples: held })
+        (!held.is_empty()).then_some(Self { dataset: self.dataset, samples: held })
     }
 }

@@ -3,7 +3,7 @@
 //! The checkpoint holds all of a run, so replacing that one file saves it. The others are written from it.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ const MODEL: &str = "model.json";
 const WEIGHTS: &str = "model.safetensors";
 const HISTORY: &str = "history.csv";
 const CHECKPOINT: &str = "checkpoint.safetensors";
+/// It also holds the job, for a run that is killed before its first checkpoint.
 const LOCK: &str = ".lock";
 /// Where each file is written before it takes its place.
 const DRAFT: &str = ".draft";
@@ -36,7 +37,7 @@ pub(super) struct Setup {
 /// A checkpoint file.
 pub(super) struct Saved {
     pub setup: Setup,
-    record: Record,
+    pub record: Record,
     file: TensorFile,
 }
 
@@ -57,7 +58,7 @@ impl Saved {
 pub(super) struct Folder {
     pub path: PathBuf,
     was_there: bool,
-    _lock: File,
+    lock: File,
 }
 
 impl Folder {
@@ -79,17 +80,22 @@ impl Folder {
             return refuse("it is a file; give --out a folder");
         }
         fs::create_dir_all(path).map_err(&failed)?;
-        let lock = File::options().create(true).append(true).open(path.join(LOCK)).map_err(&failed)?;
+        let lock = File::options()
+            .create(true)
+            .truncate(false)
+            .read(true)
+            .write(true)
+            .open(path.join(LOCK))
+            .map_err(&failed)?;
         // Some network file systems have no locks.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return refuse("another process is training into it; wait for that, or give another --out");
         }
-        let folder = Self { path: path.to_owned(), was_there, _lock: lock };
+        let folder = Self { path: path.to_owned(), was_there, lock };
         match (has(CHECKPOINT), has_results()) {
             (true, _) if resumes => {
                 let file = TensorFile::read(&path.join(CHECKPOINT))?;
-                let (setup, record) =
-                    serde_json::from_str(&file.text).map_err(|error| file.damaged(error))?;
+                let (setup, record) = file.parse_text()?;
                 Ok((folder, Some(Saved { setup, record, file })))
             }
             (true, _) => {
@@ -102,21 +108,36 @@ impl Folder {
         }
     }
 
+    /// What a process that was killed here had set out to do.
+    pub fn abandoned_job(&self) -> Option<Job> {
+        serde_json::from_reader(io::BufReader::new(&self.lock)).ok()
+    }
+
+    pub fn announce(&mut self, job: &Job) -> Result<()> {
+        let text = serde_json::to_vec(job).map_err(unsavable)?;
+        // Writing over the same job leaves it whole at every moment.
+        let written = self
+            .lock
+            .rewind()
+            .and_then(|()| self.lock.write_all(&text))
+            .and_then(|()| self.lock.set_len(text.len() as u64));
+        written.map_err(Error::io(&self.path, "make room on its disk"))
+    }
+
     pub fn has_checkpoint(&self) -> bool {
         self.path.join(CHECKPOINT).exists()
     }
 
     pub fn save(&self, setup: &Setup, graph: &Graph, checkpoint: &Checkpoint) -> Result<()> {
         let mut tensors = TensorWriter::of(graph, &checkpoint.weights);
-        let weights = tensors.to_bytes(String::new());
+        let weights = tensors.to_bytes(None);
         MOMENTS
             .iter()
             .zip(&checkpoint.moments)
             .for_each(|(prefix, flat)| tensors.add(prefix, graph.parameters(), flat));
-        let state = serde_json::to_string(&(setup, &checkpoint.record))
-            .map_err(|error| Error::Invalid(format!("the run cannot be saved: {error}; rename its files")))?;
+        let state = serde_json::to_string(&(setup, &checkpoint.record)).map_err(unsavable)?;
         let write = || {
-            self.replace(CHECKPOINT, &tensors.to_bytes(state))?;
+            self.replace(CHECKPOINT, &tensors.to_bytes(Some(&state)))?;
             self.replace(MODEL, setup.model.as_bytes())?;
             self.replace(WEIGHTS, &weights)?;
             self.replace(HISTORY, &history(&checkpoint.record.epochs)?)
@@ -140,6 +161,10 @@ impl Drop for Folder {
             let _ = fs::remove_dir(&self.path);
         }
     }
+}
+
+pub(super) fn unsavable(error: serde_json::Error) -> Error {
+    Error::Invalid(format!("the run cannot be saved: {error}; rename its files"))
 }
 
 fn history(epochs: &[Epoch]) -> io::Result<Vec<u8>> {

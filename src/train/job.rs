@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::folder::unsavable;
 use super::{Examples, Options};
 use crate::data::{Dataset, Located, Purpose, Source};
 use crate::error::ensure;
@@ -141,7 +142,7 @@ impl Job {
             _ if is_own => Error::Invalid(format!(
                 "{error} (this is the data's {name} split, which --{name} none leaves out)"
             )),
-            _ => error,
+            _ => Error::Invalid(error.to_string().replace(" --labels", &format!(" --{name}-labels"))),
         })?;
 
         let knows_a_label = opened.labels().places_in(training.labels().names()).iter().any(Option::is_some);
@@ -201,7 +202,7 @@ impl Job {
     }
 
     /// This job, with that of an earlier run wherever it has a default.
-    pub(super) fn filled_from(&self, earlier: &Self) -> Result<Self> {
+    pub fn filled_from(&self, earlier: &Self) -> Result<Self> {
         fn overlay(earlier: &mut Value, given: Value, default: &Value, depth: u32) {
             match given {
                 Value::Object(keys) if depth > 0 => {
@@ -220,6 +221,6 @@ impl Job {
             overlay(&mut merged, serde_json::to_value(self)?, &serde_json::to_value(Self::default())?, 2);
             serde_json::from_value(merged)
         };
-        merge().map_err(|error| Error::Invalid(format!("the run cannot be saved: {error}; rename its files")))
+        merge().map_err(unsavable)
     }
 }

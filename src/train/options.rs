@@ -159,7 +159,10 @@ impl Recipe {
         };
         let (lr, momentum) = (options.lr.unwrap_or(usual_lr * scale), options.momentum.unwrap_or(0.9));
         let weight_decay = options.weight_decay.unwrap_or(usual_decay);
-        ensure!(lr > 0.0 && (lr as f32).is_finite(), "give --lr a rate above 0, such as 0.001, not {lr:?}");
+        ensure!(
+            lr > 0.0 && (lr as f32).is_finite(),
+            "give --lr a rate above 0 and below 1e38, such as 0.001, not {lr:?}"
+        );
         ensure!(
             (0.0..1.0).contains(&momentum),
             "give --momentum a share from 0 to below 1, not {momentum:?}"

@@ -38,9 +38,9 @@ impl<T: Pod> Pace<T> {
         (ROUND_SECONDS / self.seconds_each).ceil() as usize
     }
 
-    /// Whether a round should be finished before another is started.
+    /// Whether a round should be finished before another is started. The first runs alone, to be timed apart.
     pub fn is_full(&self) -> bool {
-        self.in_flight.len() > 1
+        self.in_flight.len() > usize::from(self.timed[0].0 > 0)
     }
 
     pub fn start(&mut self, recording: &Recording, repeats: usize, results: &Buffer<T>) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use std::hash::Hasher;
 use std::path::Path;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 
 use twox_hash::XxHash3_64;
 
 use super::folder::{Folder, Saved, Setup};
-use super::{Epoch, Examples, Job, Recipe, Training};
+use super::{Epoch, Examples, Job, Options, Recipe, Training};
 use crate::error::{ensure, joined};
 use crate::{Error, Monitor, Result};
 
@@ -19,11 +19,29 @@ pub struct Session {
 }
 
 impl Session {
-    /// Claims the folder, by default `run`, `run-2` and so on. One that holds a run is refused, unless
-    /// that is to be resumed. What the job then leaves at its default is taken from that run.
-    pub fn new(job: Job, out: Option<&Path>, resumes: bool) -> Result<Self> {
-        let (folder, saved) = Folder::claim(out.unwrap_or(&Folder::default_path(resumes)), resumes)?;
-        let job = job.filled_from(saved.as_ref().map_or(&job, |saved| &saved.setup.job))?;
+    /// Claims the folder, by default `run`, `run-2` and so on. One that holds a run is refused, unless that is
+    /// to be resumed. `job` then gets that run's job, to build on with [`Job::filled_from`].
+    pub fn new(
+        out: Option<&Path>,
+        resumes: bool,
+        job: impl FnOnce(Option<Job>) -> Result<Job>,
+    ) -> Result<Self> {
+        let (mut folder, saved) = Folder::claim(out.unwrap_or(&Folder::default_path(resumes)), resumes)?;
+        let earlier = saved.as_ref().map(|saved| saved.setup.job.clone());
+        let earlier = earlier.or_else(|| folder.abandoned_job().filter(|_| resumes));
+        let is_new = earlier.is_none();
+        let job = job(earlier)?;
+        if resumes
+            && is_new
+            && job
+                == (Job { options: Options { lr: job.options.lr, ..Options::default() }, ..Job::default() })
+        {
+            return Err(Error::file(
+                &folder.path,
+                "it holds no run to resume; check --out, or name the data and the options to start one",
+            ));
+        }
+        folder.announce(&job.clone().anchored())?;
         Ok(Self { job, folder, saved })
     }
 
@@ -60,41 +78,33 @@ impl Session {
         let setup = &Setup { job, recipe, model, fingerprint: fingerprint(training.examples(), monitor)? };
         let graph = &training.graph().clone();
         if let Some(saved) = &self.saved {
-            check_same(&saved.setup, setup).map_err(|error| error.in_file(self.path()))?;
+            check_same(saved, setup).map_err(|error| error.in_file(self.path()))?;
             training.restore(&saved.checkpoint(graph)?)?;
         }
         training.record().epochs.iter().try_for_each(&mut on_epoch)?;
 
         thread::scope(|scope| {
-            // Each save runs beside the next epoch.
-            let mut saving = None;
-            let mut save = |training: Option<&Training>| {
-                let checkpoint = training.map(Training::checkpoint).transpose();
-                saving.take().map_or(Ok(()), joined)?;
-                saving = checkpoint?
-                    .map(|checkpoint| scope.spawn(move || self.folder.save(setup, graph, &checkpoint)));
-                Ok(())
-            };
-            let mut train = || {
-                // A run that was killed between two files of its last save has them written again.
-                if training.record().epochs.len() as u32 == recipe.epochs() {
-                    save(Some(training))?;
+            // Each save runs beside the next epoch. Epochs that are faster than the disk do not wait for it.
+            let mut saving: Option<ScopedJoinHandle<Result<()>>> = None;
+            let trained = (|| loop {
+                let outcome = training.next_epoch(monitor);
+                let is_last = matches!(outcome, Ok(None) | Err(Error::Interrupted));
+                let is_due = matches!(outcome, Ok(Some(epoch)) if epoch.step < recipe.steps)
+                    && saving.as_ref().is_none_or(ScopedJoinHandle::is_finished);
+                if is_last || is_due {
+                    let checkpoint = training.checkpoint()?;
+                    saving.take().map_or(Ok(()), joined)?;
+                    saving = Some(scope.spawn(move || self.folder.save(setup, graph, &checkpoint)));
                 }
-                loop {
-                    match training.next_epoch(monitor) {
-                        Ok(Some(epoch)) => save(Some(training)).and_then(|()| on_epoch(&epoch))?,
-                        Err(Error::Interrupted) => return save(Some(training)).and(Err(Error::Interrupted)),
-                        other => return other.map(drop),
-                    }
-                }
-            };
-            let trained = train();
-            save(None).and(trained)
+                let Some(epoch) = outcome? else { return Ok(()) };
+                on_epoch(&epoch)?;
+            })();
+            saving.map_or(Ok(()), joined).and(trained)
         })
     }
 }
 
-fn check_same(saved: &Setup, now: &Setup) -> Result<()> {
+fn check_same(Saved { setup: saved, record, .. }: &Saved, now: &Setup) -> Result<()> {
     const FIX: &str = "--resume takes the run's own data and options, and another --out starts anew";
     let [before, after] = [saved, now].map(|setup| &setup.job.options.model);
     ensure!(before == after, "it holds a run of another --model or --width, a {before}; {FIX}");
@@ -105,30 +115,29 @@ fn check_same(saved: &Setup, now: &Setup) -> Result<()> {
     );
     let [before, after] = [saved, now].map(|setup| serde_json::json!(Recipe { lr: 0.0, ..setup.recipe }));
     let differing = before.as_object().into_iter().flatten().find(|(key, value)| after[key] != **value);
-    differing.map_or(Ok(()), |(key, value)| {
-        Err(Error::Invalid(format!(
+    if let Some((key, value)) = differing {
+        return Err(Error::Invalid(format!(
             "its run has {} {value}, not {}; {FIX}",
             key.replace('_', " "),
             after[key]
-        )))
-    })
+        )));
+    }
+    let is_finished = record.step == saved.recipe.steps;
+    ensure!(
+        !is_finished || saved.recipe.lr == now.recipe.lr,
+        "its run is finished, so no step is left for another --lr; {FIX}"
+    );
+    Ok(())
 }
 
 /// Of the examples' values and labels.
 fn fingerprint<'a>(all: impl Iterator<Item = &'a Examples<'a>>, monitor: &dyn Monitor) -> Result<String> {
-    const PIECE_BYTES: usize = 4 << 20;
-    let (mut hasher, mut rows) = (XxHash3_64::new(), Vec::new());
+    let mut hasher = XxHash3_64::new();
     for examples in all {
-        let (dataset, samples) = (examples.dataset(), examples.samples());
-        let (element, labels) = (dataset.element(), dataset.labels());
-        let stride = dataset.shape().values() * element.bytes();
-        let piece_len = PIECE_BYTES.div_ceil(stride);
-        for (number, piece) in samples.chunks(piece_len).enumerate() {
-            monitor.checkpoint("checking", number * piece_len, samples.len())?;
-            rows.resize(piece.len() * stride, 0);
-            dataset.gather(piece, element, &mut rows, stride)?;
-            hasher.write(&rows);
-            piece.iter().for_each(|&sample| hasher.write(&labels.classes()[sample as usize].to_le_bytes()));
+        let (dataset, fingerprints) = (examples.dataset(), examples.fingerprints(monitor)?);
+        for (&sample, fingerprint) in examples.samples().iter().zip(fingerprints) {
+            hasher.write(&fingerprint.0);
+            hasher.write(&dataset.labels().classes()[sample as usize].to_le_bytes());
         }
     }
     Ok(format!("{:016x}", hasher.finish()))

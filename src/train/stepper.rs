@@ -1,11 +1,12 @@
 //! Training steps on the device: a batch, both passes, the update and the log, with no wait between them.
 
-use super::Recipe;
 use super::feed::Feed;
 use super::optimizer::{ROUND_STEPS, Updater};
 use super::pace::Pace;
+use super::{Examples, Recipe};
 use crate::autodiff::Network;
 use crate::gpu::{Buffer, Kernel, Recording, params, wgsl};
+use crate::nn::Model;
 use crate::{Error, Result};
 
 params! {
@@ -28,10 +29,14 @@ pub(super) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(network: &Network, feed: Feed<'a>, recipe: &Recipe) -> Result<Self> {
+    pub fn new(network: &Network, model: &Model, examples: &Examples<'a>, recipe: &Recipe) -> Result<Self> {
+        // The data comes last, since only it can do with less memory.
+        let mut update = Recording::new(network.gpu());
+        let updater = Updater::record(&mut update, network, recipe)?;
+        let feed = Feed::new(network, model, examples, true)?;
         let mut step = feed.next_batch.clone();
         step.extend(network.training());
-        let updater = Updater::record(&mut step, network, recipe)?;
+        step.extend(&update);
         let log = network.gpu().buffer(ROUND_STEPS as usize)?;
         step.dispatch(&TALLY, TallyParams { batch: network.batch() as u32, log_len: ROUND_STEPS })
             .read(network.output())

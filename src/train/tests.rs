@@ -111,16 +111,16 @@ fn streaming_gives_the_same_bits_as_resident_data_and_both_learn() {
     let (dataset, devices) = (stripes(502, shape(8, 8, 3)), devices());
     for center in [false, true] {
         let options = Options { center, ..small_options() };
-        in_every_profile(&devices.cramped, |cramped| {
-            let resident =
-                trained(&devices.standard.with_profile(cramped.profile()).unwrap(), &dataset, &options);
-            assert!(resident == trained(cramped, &dataset, &options));
+        for profile in devices.cramped.profiles() {
+            let [resident, streamed] = [&devices.standard, &devices.cramped]
+                .map(|gpu| trained(&gpu.with_profile(profile).unwrap(), &dataset, &options));
+            assert!(resident == streamed);
             let epochs = &resident.record.epochs;
             assert!(
                 epochs[2].loss < epochs[0].loss / 2.0 && epochs[2].validation_accuracy.unwrap() > 0.95,
                 "{epochs:?}"
             );
-        });
+        }
     }
 }
 
@@ -252,6 +252,15 @@ fn other_data_is_scaled_as_the_training_data_was() {
     );
     assert!(divisor(&bytes, &deep).unwrap_err().contains("--scale") && divisor(&deep, &bytes).is_err());
     assert_eq!(divisor(&bytes, &deep.with_divisor(7.0).unwrap()), Ok(7.0));
+    let [twelve_bits, signed, resampled] =
+        [[0.0, 1.0, 2.0, 4000.0], [-1.0, 0.0, 0.5, 1.0], [-3.5, 0.0, 9.5, 260.0]]
+            .map(|values| images(values, 1));
+    assert!(
+        [(&twelve_bits, &bytes), (&bytes, &signed), (&signed, &bytes)]
+            .iter()
+            .all(|(a, b)| divisor(a, b).is_err())
+    );
+    assert_eq!([divisor(&bytes, &resampled), divisor(&signed, &shares)], [Ok(255.0), Ok(1.0)]);
     let colour = images([0.0, 1.0, 2.0, 255.0], 3);
     assert!(divisor(&colour, &bytes).is_ok() && divisor(&bytes, &colour).unwrap_err().contains("grey"));
 }
@@ -273,5 +282,5 @@ fn a_share_of_each_class_is_held_out_and_a_subset_stays_whole() {
 
     let mut subset = Examples::new(&dataset, (50..110).collect()).unwrap();
     let held = subset.hold_out(0.2, 0).unwrap();
-    assert_eq!([per_class(&held), per_class(&subset)], [[10, 2, 0], [50, 8, 0]]);
+    assert_eq!([per_class(&held), per_class(&subset)], [[20, 2, 0], [50, 8, 0]]);
 }

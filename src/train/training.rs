@@ -4,7 +4,6 @@ use rand_chacha::rand_core::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::examples::random_stream;
-use super::feed::Feed;
 use super::predictor::Predictor;
 use super::stepper::Stepper;
 use super::{Examples, Options, Predictions, Recipe};
@@ -86,7 +85,7 @@ impl<'a> Training<'a> {
         let network = Network::new(gpu, &graph, recipe.batch, Passes::Training)?;
         network.load(&Weights::seeded(&graph, recipe.seed))?;
         let validation = validation.map(|examples| Predictor::new(&network, &model, examples)).transpose()?;
-        let stepper = Stepper::new(&network, Feed::new(&network, &model, examples, true)?, &recipe)?;
+        let stepper = Stepper::new(&network, &model, examples, &recipe)?;
         Ok(Self { model, graph, recipe, network, stepper, validation, record: Record::default() })
     }
 

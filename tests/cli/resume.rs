@@ -1,5 +1,6 @@
 //! The run folder: stopped, killed, damaged and resumed.
 
+use std::io::Read;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,21 @@ fn a_run_killed_at_any_moment_ends_with_the_same_bytes() {
     assert!(results(&folder, "killed") == results(&folder, "whole"));
 }
 
+#[test]
+fn a_run_killed_before_its_first_checkpoint_still_knows_its_options() {
+    let (folder, line) = (stripes(), "train data --model resnet-8 --width 4 --batch 2 --epochs 1 --seed 3");
+    folder.refuses("train --resume", 1, &["no run to resume"]);
+    let mut child = folder.command(line).stdout(Stdio::piped()).spawn().unwrap();
+    // Its first line comes before its first step.
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(!folder.path("run/checkpoint.safetensors").exists());
+    folder.ok("train --resume --width 4");
+    folder.ok(&format!("{line} --out whole"));
+    assert!(results(&folder, "run") == results(&folder, "whole"));
+    folder.refuses("train --resume --seed 0 --json", 1, &["--seed 3"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_saves_the_run_and_resume_needs_no_options() {
@@ -65,6 +81,7 @@ fn another_run_and_a_damaged_one_are_left_as_they_are() {
         ("other --resume", "other samples"),
         ("data --resume --batch 64", "batch 128, not 64"),
         ("data --resume --epochs 3", "steps 6, not 9"),
+        ("data --resume --lr 7", "finished"),
         ("data --resume --seed 1", "--seed 0"),
         ("data --resume --model resnet-8", "another --model"),
     ] {

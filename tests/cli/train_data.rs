@@ -80,6 +80,18 @@ fn the_splits_that_go_with_the_training_split_are_used() {
 }
 
 #[test]
+fn a_test_on_training_samples_is_called_out() {
+    let folder = stripes();
+    assert!(folder.ok("train data --steps 1").stderr.is_empty());
+    assert!(
+        folder
+            .ok("train data --steps 1 --split train+test --validation 0 --test data")
+            .stderr
+            .contains("33 of the 33")
+    );
+}
+
+#[test]
 fn image_files_keep_their_class_names_and_their_size() {
     let folder = Folder::new();
     for image in 0..24 {
@@ -116,4 +128,6 @@ fn vectors_of_any_scale_are_learned() {
     folder.ok("train rows.csv --epochs 20");
     folder.write("new.csv", b"label,income,dose\nyes,5.5,0.00105\nno,900000.5,0.00005\n");
     assert_eq!(folder.json("predict run new.csv")["accuracy"], 1.0);
+    folder.write("turned.csv", b"label,Dose,Income\nyes,0.00105,5.5\nno,0.00005,900000.5\n");
+    folder.refuses("predict run turned.csv", 1, &["`Dose` where the training data had `income`"]);
 }

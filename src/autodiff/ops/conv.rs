@@ -296,7 +296,7 @@ impl Graph {
         );
         ensure!(
             kernel <= input.height.min(input.width) + 2 * padding,
-            "{input:#} values are too few for a kernel of {kernel}×{kernel}"
+            "{input:#} values are too few for a kernel of {kernel}×{kernel}; give a larger --size, or more padding"
         );
         ensure!(
             channels.max(input.channels) <= MOST_CHANNELS,

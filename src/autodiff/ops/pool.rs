@@ -119,7 +119,7 @@ impl Graph {
         );
         ensure!(
             side <= input.height.min(input.width),
-            "{input:#} values are too few to pool by {side}×{side}"
+            "{input:#} values are too few to pool by {side}×{side}; give a larger --size, or pool less often"
         );
         self.push_pool(x, Pool { kind, window: [side; 2], stride, input })
     }

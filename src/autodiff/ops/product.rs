@@ -97,7 +97,7 @@ impl Product {
 
         // A CPU's runs are short enough for its cache.
         let (enough, shortest, longest) =
-            if program.is_software() { (32, 64, 512) } else { (1024, 16, LONGEST_RUN) };
+            if program.is_software() { (32, 64, 512) } else { (512, 32, LONGEST_RUN) };
         let tiles = rows.div_ceil(tile.rows) * quads.div_ceil(tile.quads) * groups;
         let splits = (enough / tiles).min(depth / shortest).max(depth.div_ceil(longest));
         let splits =

@@ -17,8 +17,10 @@ const KIND: Switch = Switch { name: "KIND", values: &["TOTALS", "MOMENTS", "PROD
 pub(crate) const CHANNEL_SUMS: Kernel<SumParams> =
     Kernel::new("channel_sums", wgsl!("lib/tensor", "ops/channel_sums"), &[KIND]);
 pub(crate) const MERGE: Kernel<MergeParams> =
-    Kernel::new("merge", with_sink!("lib/crew_sum", "ops/merge"), &[Switch::flag("BY_CREW")]).with_crew(64);
+    Kernel::new("merge", with_sink!("lib/crew_sum", "ops/merge"), &[Switch::flag("BY_CREW")]);
 
+/// The quads that a crew merges, as in `merge.wgsl`.
+const SPAN: usize = 8;
 /// The most partial sums of one value.
 pub(super) const MOST_PARTS: usize = 4096;
 
@@ -38,7 +40,7 @@ pub(super) fn partial_sums(program: &mut Program, a: Tensor, sums: Sums) -> Tens
         Sums::Moments => (1, a, a),
         Sums::Products(b, center) => (2, b, center),
     };
-    let run = if program.is_software() { 128 } else { 32 }.max(a.rows().div_ceil(MOST_PARTS));
+    let run = if program.is_software() { 128 } else { 8 }.max(a.rows().div_ceil(MOST_PARTS));
     let pieces = a.rows().div_ceil(run);
     let sums = program.matrix(pieces, a.quads() * if kind == 0 { 1 } else { 2 });
     let params = SumParams { a: a.view, b: b.view, center: center.view, sums: sums.view, run: run as u32 };
@@ -53,7 +55,7 @@ pub(super) fn merge(program: &mut Program, parts: Tensor, sink: Sink) {
     let by_crew = !program.is_software() && parts.rows() > 32 * sink.output.rows();
     let params = MergeParams { sink: sink.params(), parts: parts.view };
     let call = program.dispatch(&MERGE, params).choose([by_crew.into()]).sink(&sink).read(parts.memory);
-    if by_crew { call.crews(outputs) } else { call.threads(outputs) }
+    if by_crew { call.crews(outputs.div_ceil(SPAN)) } else { call.threads(outputs) }
 }
 
 /// Adds up all rows into one.

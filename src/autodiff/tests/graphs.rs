@@ -127,6 +127,15 @@ fn a_network_too_large_for_the_device_names_a_batch_that_fits() {
     let error = Network::new(gpu, &graph, 100, Passes::Training).unwrap_err().to_string();
     assert!(error.contains("MiB on the device") && error.ends_with("--batch 8 fits"), "{error}");
     Network::new(gpu, &graph, 8, Passes::Training).unwrap();
+
+    // 2³² pixels in a batch.
+    let graph = first_layer(shape(1024, 1024, 1), 1);
+    assert!(
+        Network::new(gpu, &graph, 16_384, Passes::Training)
+            .unwrap_err()
+            .to_string()
+            .contains("no batch fits")
+    );
 }
 
 #[test]

@@ -132,9 +132,9 @@ pub(super) fn concat(mut parts: Vec<Loaded>) -> Result<Loaded> {
 }
 
 fn assemble(loaded: Loaded, reading: &Reading) -> Result<Dataset> {
-    let Loaded { rows, dims, order, labels, decoded, .. } = loaded;
+    let Loaded { rows, dims, names, order, labels, decoded } = loaded;
     let source = reading.source;
-    let mut origin = Origin { dims, has_image_files: decoded.is_some(), ..Origin::default() };
+    let mut origin = Origin { dims, columns: names, has_image_files: decoded.is_some(), ..Origin::default() };
     let mut indices = None;
     if let Some(decoded) = decoded {
         if !decoded.unreadable.is_empty() && !source.skip_unreadable {

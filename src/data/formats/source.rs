@@ -204,6 +204,8 @@ pub struct Origin {
     pub notes: Vec<String>,
     /// The images that [`Source::skip_unreadable`] left out.
     pub unreadable: Vec<Unreadable>,
+    /// The name of each value, if they were columns with names.
+    pub columns: Vec<String>,
     /// The samples of the source, with any that were left out.
     pub(super) source_len: usize,
     /// The dimensions of a sample, as its source states them.

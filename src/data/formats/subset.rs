@@ -6,7 +6,6 @@ use super::format::Format;
 use super::input::Input;
 use super::{Reading, Source, csv, numpy};
 use crate::data::Roster;
-use crate::data::codec::Kind;
 use crate::error::ensure;
 use crate::{Error, Monitor, Result};
 
@@ -61,7 +60,8 @@ impl Roster {
         );
         let (codec, len) = (array.rows.codec(), self.origin.source_len);
         let mut numbers = codec.to_f64(&array.to_vec()?);
-        if codec.kind == Kind::Unsigned && array.dtype.ends_with("b1") {
+        let is_mask = numbers.len() > 2 && numbers.iter().all(|number| [0.0, 1.0].contains(number));
+        if is_mask || array.dtype.ends_with("b1") {
             ensure!(
                 numbers.len() == len,
                 "it marks {} samples, but the data has {len}; {OTHER_DATA}",

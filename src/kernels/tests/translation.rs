@@ -147,13 +147,24 @@ impl Variant {
     }
 }
 
-/// A shader that has no such struct passes.
+fn declared<'a>(module: &'a Module, name: &str) -> Option<&'a naga::Type> {
+    module.types.iter().map(|(_, declared)| declared).find(|declared| declared.name.as_deref() == Some(name))
+}
+
+/// In every shader that declares the struct, which some must.
+fn check_shared<P: Params>(name: &str) {
+    let modules = variants()
+        .iter()
+        .map(|variant| &variant.module().0)
+        .filter(|module| declared(module, name).is_some());
+    assert!(
+        modules.inspect(|module| check_layout::<P>(module, name)).count() > 0,
+        "no shader declares {name}"
+    );
+}
+
 fn check_layout<P: Params>(module: &Module, name: &str) {
-    let Some((_, declared)) =
-        module.types.iter().find(|(_, declared)| declared.name.as_deref() == Some(name))
-    else {
-        return assert_ne!(name, "Params");
-    };
+    let declared = declared(module, name).unwrap();
     let TypeInner::Struct { members, span } = &declared.inner else { panic!("{name} is no struct") };
     let fields = members.iter().map(|member| {
         let type_name = match module.types[member.ty].inner {
@@ -221,23 +232,19 @@ fn rust_structs_have_nagas_layouts() {
     for variant in variants() {
         let (module, _) = variant.module();
         (variant.check_params)(module, "Params");
-        check_layout::<View>(module, "View");
-        check_layout::<SinkParams>(module, "Sink");
-        check_layout::<product::ProductParams>(module, "Product");
-        check_layout::<conv::WindowParams>(module, "Window");
-        check_layout::<Clock>(module, "Clock");
-        check_layout::<feed::Cursor>(module, "Cursor");
-        check_layout::<optimizer::Rate>(module, "Rate");
-        check_layout::<stepper::Entry>(module, "Entry");
-        if variant.name.starts_with("radix") {
-            check_layout::<Block>(module, "Block");
-            check_layout::<Progress>(module, "Progress");
-        }
-        if variant.name.starts_with("histogram") {
-            check_layout::<images::Run>(module, "Run");
-            check_layout::<histograms::Sums>(module, "Sums");
-        }
     }
+    check_shared::<Block>("Block");
+    check_shared::<Progress>("Progress");
+    check_shared::<images::Run>("Run");
+    check_shared::<histograms::Sums>("Sums");
+    check_shared::<View>("View");
+    check_shared::<SinkParams>("Sink");
+    check_shared::<product::ProductParams>("Product");
+    check_shared::<conv::WindowParams>("Window");
+    check_shared::<Clock>("Clock");
+    check_shared::<feed::Cursor>("Cursor");
+    check_shared::<optimizer::Rate>("Rate");
+    check_shared::<stepper::Entry>("Entry");
 }
 
 #[test]
