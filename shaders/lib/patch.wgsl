@@ -1,6 +1,23 @@
 // The 4 × 4 pixels under a pooled window of a 3 × 3 convolution, sliding along a line of CHANNELS channels.
 
 const TAPS = 9u;
+const TWO = 2u;
+
+struct Params {
+    sink: Sink,
+    source: View,
+    // The weights forward, and the pooled gradient backward.
+    factors: View,
+    source_width: u32,
+    source_height: u32,
+    padding: u32,
+    // Of the pooled output.
+    width: u32,
+    height: u32,
+    lines: u32,
+    // Lines for each thread.
+    run: u32,
+}
 
 @group(0) @binding(5) var<storage> pixels: array<f32>;
 
@@ -23,23 +40,5 @@ fn slide(line: u32, x: u32) {
         }
         pixel_patch[channel] = mat4x4f(pixel_patch[channel][2], pixel_patch[channel][3], fresh[0], fresh[1]);
     }
-}
-
-const TWO = 2u;
-
-struct Params {
-    sink: Sink,
-    source: View,
-    // The weights forward, and the pooled gradient backward.
-    factors: View,
-    source_width: u32,
-    source_height: u32,
-    padding: u32,
-    // Of the pooled output.
-    width: u32,
-    height: u32,
-    lines: u32,
-    // Lines for each thread.
-    run: u32,
 }
 

@@ -80,7 +80,8 @@ fn load_right(tile: Tile, wanted_quad: u32, wanted_depth: u32) -> mat4x4f {
     if TRANSPOSED {
         let tap = tap_of(depth, params.source_quads);
         let index = params.first_tap + (tap.y * params.kernel + tap.x) * params.phases;
-        first = place(params.weights, 4u * (index * params.product.quads + quad), tile.group * params.source_quads + tap.z);
+        let row = 4u * (index * params.product.quads + quad);
+        first = place(params.weights, row, tile.group * params.source_quads + tap.z);
     }
     var block: mat4x4f;
     /* unroll */ for (var i = 0u; i < FOUR; i++) {

@@ -9,7 +9,8 @@ fn run(thread: Thread) {
     var weights: array<vec4f, TAPS * CHANNELS>;
     /* unroll */ for (var tap = 0u; tap < TAPS; tap++) {
         /* unroll */ for (var channel = 0u; channel < CHANNELS; channel++) {
-            weights[tap * CHANNELS + channel] = floats(parameters[place(params.factors, 4u * tap + channel, share.quad)]);
+            let weight = parameters[place(params.factors, 4u * tap + channel, share.quad)];
+            weights[tap * CHANNELS + channel] = floats(weight);
         }
     }
 

@@ -12,7 +12,8 @@ fn run(thread: Thread) {
         var best = Best(sum, vec4u());
         for (var index = 1u; index < window_pixels(); index++) {
             let at = divide(index, params.window_width);
-            let value = floats(sources[place(params.source, corner + at.quotient * params.width + at.remainder, share.quad)]);
+            let source_row = corner + at.quotient * params.width + at.remainder;
+            let value = floats(sources[place(params.source, source_row, share.quad)]);
             sum += value;
             best = challenge(best, value, index);
         }

@@ -18,7 +18,8 @@ fn run(thread: Thread) {
                 var gradient = floats(sources[place(params.source, pooled_row, share.quad)]);
                 if params.pooling == MAX_POOL {
                     let at = pixel.xy - vec2u(x, y) * params.stride;
-                    gradient = winnings(gradient, winners[pooled_row * params.source.quads + share.quad], at.y * window.x + at.x);
+                    let won = winners[pooled_row * params.source.quads + share.quad];
+                    gradient = winnings(gradient, won, at.y * window.x + at.x);
                 }
                 sum += gradient;
             }

@@ -43,6 +43,7 @@ fn run(thread: Thread) {
                 values[i] = load(first_word, pixel * params.pixel_step + channel * params.channel_step);
             }
         }
-        batch[place(params.input, sample * params.pixels + pixel, share.quad)] = from_floats((values - scale[0]) * scale[1]);
+        let row = sample * params.pixels + pixel;
+        batch[place(params.input, row, share.quad)] = from_floats((values - scale[0]) * scale[1]);
     }
 }

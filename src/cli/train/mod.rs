@@ -1,16 +1,18 @@
 //! `gpu-entsel train`
 
+mod text;
+
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::common::{Audience, Common, RunSummary};
-use super::data_summary::{self, DataSummary};
+use super::data_summary::DataSummary;
 use super::progress::Progress;
-use super::{score_summary, terminal};
+use super::terminal;
 use crate::error::ensure;
 use crate::nn::Architecture;
-use crate::train::{Data, Epoch, Examples, HeldOut, Job, Options, Recipe, Scores, Session, Training};
+use crate::train::{Epoch, HeldOut, Job, Options, Recipe, Session, Training};
 use crate::{Error, Result, Shape};
 
 #[derive(clap::Args)]
@@ -110,16 +112,17 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         Audience::Person => progress.beside(|| terminal::print_lines(lines)),
         _ => Ok(()),
     };
-    show(&opening(&data, &training, validation.as_ref()))?;
+    show(&text::opening(&data, &training, validation.as_ref()))?;
     progress.start_drafts();
-    let trained = session.run(&mut training, &progress, |epoch| show(&epoch_lines(epoch)));
+    let trained = session.run(&mut training, &progress, |epoch| show(&text::epoch_lines(epoch)));
     let scored =
         trained.and_then(|()| test.as_ref().map(|test| training.predict(test, &progress)).transpose());
     progress.clear();
-    let scores = scored.inspect_err(|error| say_what_is_kept(error, &session))?.and_then(|test| test.scores);
+    let scores =
+        scored.inspect_err(|error| text::say_what_is_kept(error, &session))?.and_then(|test| test.scores);
 
     let test_samples = test.as_ref().map_or(0, |test| test.samples().len());
-    let mut notes = notes(args, &session, &data, &training, scores.as_ref());
+    let mut notes = text::notes(args, &session, &data, &training, scores.as_ref());
     // Public data sets have the odd repeat, which is not worth a word.
     if 100 * copies > test_samples {
         notes.push(format!(
@@ -175,120 +178,4 @@ struct Summary<'a> {
     out: String,
     #[serde(flatten)]
     run: RunSummary<'a>,
-}
-
-impl Summary<'_> {
-    fn closing(&self, data: &Data, scores: Option<&Scores>) -> Vec<String> {
-        let mut lines =
-            scores.map_or(vec![String::new()], |scores| score_summary::class_lines(scores, self.class_names));
-        if let Some((scores, test)) = scores.zip(data.test.as_ref()) {
-            let place = data_summary::place(test.roster());
-            lines.push(format!(
-                "test     {}, on {} samples of {place}",
-                score_summary::figures(scores),
-                self.test_samples
-            ));
-        }
-        lines.extend(self.samples_per_second.map(|pace| format!("speed    {pace:.0} samples a second")));
-        lines.extend(self.run.lines());
-        lines.push(format!("wrote    {}", self.out));
-        lines
-    }
-}
-
-fn opening(data: &Data, training: &Training, validation: Option<&Examples>) -> Vec<String> {
-    let (model, recipe) = (training.model(), training.recipe());
-    let mut lines = data_summary::lines(
-        data.training.roster(),
-        &format!("{} in {} classes", model.input.shape, model.classes.len()),
-    );
-    let trained = training.examples().next().map_or(0, |examples| examples.samples().len());
-    let subset = if data.subset.is_some() { " of the subset" } else { "" };
-    let validated = match (validation.map(|examples| examples.samples().len()), &data.validation) {
-        (Some(len), Some(own)) => format!("validating on {len} of {}", data_summary::place(own.roster())),
-        (Some(len), None) => format!("validating on {len} others"),
-        (None, _) => "without validation".into(),
-    };
-    lines.push(format!("training on {trained}{subset}, {validated}"));
-
-    let is_namesake = matches!(
-        model.architecture,
-        Architecture::Resnet { .. } | Architecture::Densenet { .. } | Architecture::Resnext { .. }
-    );
-    let family = if is_namesake { " (the family for small images, not torchvision's)" } else { "" };
-    lines.push(format!(
-        "model    {}, {} parameters{family}",
-        model.architecture,
-        training.graph().parameter_count()
-    ));
-    let Recipe { steps, batch, optimizer, schedule, lr, .. } = recipe;
-    let [optimizer, schedule] = [serde_json::json!(optimizer), serde_json::json!(schedule)]
-        .map(|name| name.to_string().replace('"', ""));
-    lines.push(format!(
-        "recipe   {steps} steps of {batch} in {} epochs, {optimizer}, {schedule} at a rate of {}",
-        recipe.epochs(),
-        *lr as f32
-    ));
-    lines
-}
-
-/// With the table's header above the first.
-fn epoch_lines(epoch: &Epoch) -> Vec<String> {
-    let header = ["", "epoch      loss  accuracy      rate", "  validation loss  accuracy"];
-    let Epoch { loss, accuracy, learning_rate, .. } = epoch;
-    let shown = |loss: f64| if loss < 1e4 { format!("{loss:.4}") } else { format!("{loss:.2e}") };
-    let validation = epoch.validation_loss.zip(epoch.validation_accuracy);
-    let mut row =
-        format!("{:5} {:>9} {:8.2}% {learning_rate:9.1e}", epoch.epoch, shown(*loss), 100.0 * accuracy);
-    row.extend(validation.map(|(loss, accuracy)| format!(" {:>16} {:8.2}%", shown(loss), 100.0 * accuracy)));
-    match epoch.epoch {
-        1 => vec![String::new(), header[..2 + usize::from(validation.is_some())].concat(), row],
-        _ => vec![row],
-    }
-}
-
-fn say_what_is_kept(error: &Error, session: &Session) {
-    let advice = match error {
-        Error::Interrupted => "holds the run so far; --resume goes on from there",
-        Error::Diverged { .. } => {
-            "keeps the last good checkpoint; --resume from it if its loss had not risen yet, and else give another --out"
-        }
-        _ => return,
-    };
-    if session.has_checkpoint() {
-        terminal::message(&format!("note: {} {advice}", session.path().display()));
-    }
-}
-
-fn notes(
-    args: &Args,
-    session: &Session,
-    data: &Data,
-    training: &Training,
-    scores: Option<&Scores>,
-) -> Vec<String> {
-    let mut notes = data_summary::notes(data.training.roster());
-    let held_out = [&data.validation, &data.test]
-        .into_iter()
-        .flatten()
-        .flat_map(|other| data_summary::notes(other.roster()));
-    for note in held_out.chain(data.notes.iter().cloned()).chain(scores.and_then(score_summary::unknown_note))
-    {
-        notes.extend((!notes.contains(&note)).then_some(note));
-    }
-    if args.resume && !session.resumes() {
-        notes.push("there was no checkpoint to resume from, so this run started from the beginning".into());
-    }
-    let counts = data.training.labels().counts();
-    let by_chance = f64::from(counts.iter().copied().max().unwrap_or(0)) / data.training.len() as f64;
-    if training
-        .record()
-        .epochs
-        .last()
-        .is_some_and(|last| last.accuracy < 1.02 * by_chance && last.step >= 100)
-        && data.subset.is_none()
-    {
-        notes.push("the network did no better than naming the largest class; try a lower --lr, more --epochs or another --model".into());
-    }
-    notes
 }
