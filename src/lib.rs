@@ -3,6 +3,7 @@
 //! | module | what it is for |
 //! | --- | --- |
 //! | [`select`] | choosing a subset to train or to validate on, from a data set or from buffers on the device |
+//! | `compare` | training on the subsets of several methods, to see which is best |
 //! | [`inspect`] | the information in a data set, and its constant and repeated samples |
 //! | [`measure`] | the entropy and the entropy map of one image |
 //! | [`train`] | training a network, and predicting with it |
@@ -19,6 +20,8 @@
 pub mod autodiff;
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "formats")]
+pub mod compare;
 pub mod data;
 pub mod design;
 mod error;

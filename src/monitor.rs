@@ -8,6 +8,9 @@ pub trait Monitor: Sync {
     /// Called as training advances, in place of [`progress`](Self::progress).
     fn training(&self, _status: &TrainingStatus) {}
 
+    /// Called as a job of several tasks starts one, with `done` out of `total` behind it.
+    fn task(&self, _name: &str, _done: usize, _total: usize) {}
+
     /// Asked between pieces of work. `true` ends the job with [`Error::Interrupted`].
     fn should_stop(&self) -> bool {
         false
@@ -37,6 +40,19 @@ pub struct TrainingStatus {
 }
 
 impl Monitor for () {}
+
+/// Shows a training that is part of another job as one stage of it.
+pub(crate) struct AsStage<'a>(pub &'static str, pub &'a dyn Monitor);
+
+impl Monitor for AsStage<'_> {
+    fn training(&self, status: &TrainingStatus) {
+        self.1.progress(self.0, status.step.into(), status.steps.into());
+    }
+
+    fn should_stop(&self) -> bool {
+        self.1.should_stop()
+    }
+}
 
 impl dyn Monitor + '_ {
     /// Reports progress, and fails if the job should stop.

@@ -147,6 +147,15 @@ pub enum Levels {
 }
 
 impl Levels {
+    /// Where stored values of this kind may lie.
+    pub(crate) fn range(self) -> [f64; 2] {
+        match self {
+            Self::Pixels { bits } => [0.0, f64::from(bits).exp2() - 1.0],
+            Self::Shares { white } => [0.0, white],
+            Self::Bins { lowest, highest } => [lowest, highest],
+        }
+    }
+
     /// Gain, offset and step, such that a level is ⌊(value · gain − offset) / step⌋.
     pub(crate) fn coefficients(self) -> Result<[f32; 3]> {
         let coefficients = match self {

@@ -1,24 +1,22 @@
-// Ends a batch of inference: keeps each sample's results, and moves on. One crew does it all.
+// Keeps the output of a batch of inference, behind those of the round's earlier batches. One thread does a run of quads.
 
 struct Params {
-    batch: u32,
+    // Of one batch.
+    quads: u32,
+    sample_quads: u32,
+    run: u32,
 }
 
-@group(0) @binding(1) var<storage> results: array<vec4f>;
-@group(0) @binding(2) var<storage, read_write> collected: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> next: u32;
-@group(0) @binding(4) var<storage, read_write> cursor: Cursor;
+@group(0) @binding(1) var<storage> results: array<Chunk>;
+@group(0) @binding(2) var<storage> cursor: Cursor;
+// Where the cursor was when the round began.
+@group(0) @binding(3) var<storage> start: Cursor;
+@group(0) @binding(4) var<storage, read_write> collected: array<Chunk>;
 
 fn run(thread: Thread) {
-    let first = next;
-    for (var sample = thread.member; sample < select(0u, params.batch, thread.crew == 0u); sample += CREW) {
-        collected[first + sample] = results[sample];
-    }
-    if CREW > 1u {
-        storageBarrier();
-    }
-    if thread.index == 0u {
-        next = first + params.batch;
-        cursor.position += params.batch;
+    let first = (cursor.position - start.position) * params.sample_quads;
+    let share = share_of(thread, params.quads, 1u, params.run);
+    for (var quad = share.first; quad < share.end; quad += share.step) {
+        collected[first + quad] = results[quad];
     }
 }

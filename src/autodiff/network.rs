@@ -222,6 +222,11 @@ impl Network {
         &self.training
     }
 
+    /// The number of the graph's inputs.
+    pub fn inputs(&self) -> usize {
+        self.ends.inputs.len()
+    }
+
     /// The buffer of an input. They count from 0 in the order in which they were added; any other index panics.
     pub fn input(&self, index: usize) -> &Buffer<f32> {
         &self.buffers[self.ends.inputs[index].0.0]

@@ -37,7 +37,7 @@ fn parse_seed(text: &str) -> Result<u64, &'static str> {
 }
 
 impl Common {
-    fn open_gpu(&self) -> Result<Gpu> {
+    pub fn open_gpu(&self) -> Result<Gpu> {
         Gpu::open(self.device.as_deref())
     }
 

@@ -18,24 +18,11 @@ impl<'a> DataSummary<'a> {
     }
 }
 
-/// The files, and their split.
-pub fn place(roster: &Roster) -> String {
-    let origin = roster.origin();
-    let data: String = match origin.located.data()[..] {
-        [] => "the built-in sample".into(),
-        [only] => only.display().to_string(),
-        [first, second] => format!("{} and {}", first.display(), second.display()),
-        [first, ref others @ ..] => format!("{} and {} more", first.display(), others.len()),
-    };
-    let split = origin.located.split().map(|split| format!(" ({split} split)")).unwrap_or_default();
-    data + &split
-}
-
 /// The last line says that there are so many samples of this `kind`.
 pub fn lines(roster: &Roster, kind: &str) -> Vec<String> {
     let origin = roster.origin();
     let labels = origin.labels.iter().filter(|_| !origin.located.data().is_empty());
-    [format!("data     {}", place(roster))]
+    [format!("data     {}", origin.place())]
         .into_iter()
         .chain(labels.map(|labels| format!("labels   {labels}")))
         .chain([format!("samples  {} of {kind}", roster.len())])
@@ -61,7 +48,7 @@ pub fn class_table<const N: usize>(
         row
     });
     let mut lines = vec![String::new()];
-    lines.extend(terminal::table(header, numbers, rows));
+    lines.extend(terminal::table(&header, numbers, rows));
     if count > TABLE_ROWS {
         let more = format!("and {} more; --json lists them all", count - TABLE_ROWS);
         lines.insert(2 + TABLE_ROWS, more);
@@ -70,22 +57,9 @@ pub fn class_table<const N: usize>(
     lines
 }
 
-pub fn reading_notes(roster: &Roster) -> Vec<String> {
-    let origin = roster.origin();
-    let mut notes = origin.notes.clone();
-    notes.extend(origin.unreadable.iter().map(|image| format!("skipped {image}")));
-    if origin.located.data().is_empty() {
-        notes.push(
-            "this ran on a built-in sample of Fashion-MNIST; name a file or folder to use your own data"
-                .into(),
-        );
-    }
-    notes
-}
-
 /// For a command that goes by classes.
 pub fn notes(roster: &Roster) -> Vec<String> {
-    let mut notes = reading_notes(roster);
+    let mut notes = roster.origin().all_notes();
     if roster.origin().labels.is_none() && roster.len() > 1 {
         notes.push("without labels, all samples are one class; --labels or --label-column names them".into());
     }

@@ -72,7 +72,7 @@ pub fn run(Command::Ebcle(args): &Command, audience: Audience) -> Result<()> {
         classes,
         data: DataSummary::of(&roster),
         out: args.out.display().to_string(),
-        run: RunSummary::new(&gpu, &progress, data_summary::reading_notes(&roster)),
+        run: RunSummary::new(&gpu, &progress, roster.origin().all_notes()),
     };
     summary.run.print(audience, &summary, || {
         let Summary { shannon_entropy_nats, blocks, out, .. } = &summary;

@@ -12,5 +12,5 @@ pub fn run(json: bool) -> Result<()> {
     let rows = devices.into_iter().enumerate().map(|(index, device)| {
         [index.to_string(), device.name, device.backend, device.kind.to_string(), device.driver]
     });
-    terminal::print_lines(&terminal::table(["index", "name", "backend", "kind", "driver"], &[0], rows))
+    terminal::print_lines(&terminal::table(&["index", "name", "backend", "kind", "driver"], &[0], rows))
 }

@@ -1,10 +1,12 @@
 //! The command line: each command parses its options, calls the library and prints.
 
 mod common;
+mod compare;
 mod data_summary;
 mod design;
 mod devices;
 mod inspect;
+mod job_args;
 mod out_file;
 mod outputs;
 mod picking;
@@ -51,6 +53,8 @@ enum Command {
     Train(Box<train::Args>),
     /// Classify samples with a trained network: the test split, if DATA has several
     Predict(Box<predict::Args>),
+    /// Train on the subsets of several methods, and test whether they beat random ones
+    Compare(Box<compare::Args>),
     /// Size a network for its data
     #[command(subcommand)]
     Design(design::Command),
@@ -73,7 +77,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Inspect(args) => args.out.as_ref(),
         Command::ValidationSet(args) => Some(&args.picking.out),
         Command::Predict(args) => Some(&args.out),
-        Command::Train(_) | Command::Design(_) | Command::Devices => None,
+        Command::Train(_) | Command::Compare(_) | Command::Design(_) | Command::Devices => None,
     };
     let audience = match (json, out.is_some_and(Out::is_stdout)) {
         (true, true) => {
@@ -92,6 +96,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::ValidationSet(args) => validation_set::run(*args, audience),
         Command::Train(args) => train::run(&args, audience),
         Command::Predict(args) => predict::run(&args, audience),
+        Command::Compare(args) => compare::run(&args, audience),
         Command::Design(command) => design::run(&command, audience),
         Command::Devices => devices::run(json),
     };

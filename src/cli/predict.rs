@@ -103,7 +103,7 @@ impl Summary<'_> {
 }
 
 fn notes(dataset: &Dataset, scores: Option<&Scores>) -> Vec<String> {
-    let mut notes = data_summary::reading_notes(dataset.roster());
+    let mut notes = dataset.origin().all_notes();
     notes.extend(scores.and_then(score_summary::unknown_note));
     if scores.is_none() && !dataset.labels().is_none() {
         notes.push("the model knows none of these labels, so nothing is scored".into());

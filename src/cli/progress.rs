@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{FormattedDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::report::printable;
 use crate::{Error, Monitor, TrainingStatus};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -35,7 +36,8 @@ impl Progress {
                 std::process::exit(super::INTERRUPTED.into());
             }
         });
-        let style = ProgressStyle::with_template("{bar:16} {wide_msg}").expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{bar:16} {prefix}{wide_msg}").expect("the template is valid");
         let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
         Self { bar, started: Instant::now() }
     }
@@ -87,6 +89,10 @@ impl Monitor for Progress {
         let figures =
             format!("loss {loss:.4}, {:.1}% right, {samples_per_second:.0} samples/s", 100.0 * accuracy);
         self.show(format!("{epoch}/{epochs} {figures}, {left} left"), step.into(), steps.into());
+    }
+
+    fn task(&self, name: &str, done: usize, total: usize) {
+        self.bar.set_prefix(format!("[{}/{total} {}] ", done + 1, printable(name)));
     }
 
     fn should_stop(&self) -> bool {

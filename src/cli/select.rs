@@ -8,7 +8,7 @@ use super::outputs::OutKind;
 use super::picking::Picking;
 use super::progress::Progress;
 use crate::data::Dataset;
-use crate::select::{ClassSummary, Keep, Method, Options, Selection, select, warm_up};
+use crate::select::{Check, ClassSummary, Fallback, Keep, Method, Options, Selection, select, warm_up};
 use crate::{Result, Shape};
 
 #[derive(clap::Args)]
@@ -36,6 +36,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         center: args.common.center,
         seed: args.common.seed.unwrap_or_default(),
         ranks: args.picking.out.kind == OutKind::Table,
+        pivots: false,
     };
     let (gpu, dataset, outputs) = args.common.open(&args.picking, &progress, |gpu| warm_up(gpu, &options))?;
     let selection = select(&gpu, &dataset, &options, &progress)?;
@@ -47,7 +48,10 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         samples: dataset.len(),
         classes: selection.classes.len(),
         kept: selection.indices.len(),
-        method: options.method,
+        method: selection.method,
+        fallback: selection.fallback,
+        proxy: selection.guidance.as_ref().map(|guidance| guidance.check),
+        suspects: selection.suspects(),
         data: DataSummary::of(dataset.roster()),
         shape: dataset.shape(),
         scale: dataset.scale().divisor,
@@ -66,6 +70,9 @@ struct Summary<'a> {
     classes: usize,
     kept: usize,
     method: Method,
+    fallback: Option<Fallback>,
+    proxy: Option<Check>,
+    suspects: Option<usize>,
     #[serde(flatten)]
     data: DataSummary<'a>,
     shape: Shape,
@@ -82,11 +89,33 @@ impl Summary<'_> {
         let mut lines = data_summary::lines(dataset.roster(), &format!("{shape}, values divided by {scale}"));
         let rows = self.per_class.iter().map(|class| {
             let scores = format!("{:.4} to {:.4}", class.min_score, class.max_score);
-            [class.label.clone(), class.samples.to_string(), class.kept.to_string(), scores]
+            let suspects = class.suspects.map(|count| count.to_string()).unwrap_or_default();
+            [class.label.clone(), class.samples.to_string(), class.kept.to_string(), scores, suspects]
         });
-        lines.extend(data_summary::class_table(["class", "samples", "kept", "scores"], &[1, 2], rows, None));
+        let header = ["class", "samples", "kept", "scores", self.suspects.map_or("", |_| "suspects")];
+        lines.extend(data_summary::class_table(header, &[1, 2, 4], rows, None));
 
         lines.push(format!("kept     {} by {method}", data_summary::share(*kept, *samples)));
+        if let Some((Check { samples: unseen, balanced_accuracy, .. }, suspects)) =
+            self.proxy.zip(self.suspects)
+        {
+            lines.push(format!(
+                "proxy    {:.1}% balanced accuracy on {unseen} unseen samples",
+                100.0 * balanced_accuracy
+            ));
+            let shown = if args.picking.out.kind == OutKind::Table {
+                "the column `suspect` marks"
+            } else {
+                "a .csv or --report shows"
+            };
+            lines.push(match suspects {
+                0 => "suspects none: the proxy confidently contradicts no label".into(),
+                _ => format!(
+                    "suspects {} may be mislabelled; {shown} them",
+                    data_summary::share(suspects, *samples)
+                ),
+            });
+        }
         lines.extend(self.run.lines());
         lines.extend(args.picking.lines(*kept, *samples));
         lines
@@ -98,6 +127,8 @@ fn notes(dataset: &Dataset, options: &Options, selection: &Selection) -> Vec<Str
     if dataset.origin().located.unfit_split() == Some("test") {
         notes.push("this is a test split, the only one there; a model should not be trained on it".into());
     }
+
+    notes.extend(selection.fallback.map(|fallback| fallback.to_string()));
 
     let sizes = || selection.classes.iter().map(|class| u64::from(class.samples));
     if let (false, Some(smallest), Some(largest)) = (options.balance, sizes().min(), sizes().max())
@@ -113,7 +144,10 @@ fn notes(dataset: &Dataset, options: &Options, selection: &Selection) -> Vec<Str
         Keep::Count(count) => 100 * count < 85 * selection.scores.len() as u64,
     };
     if options.method == Method::Centmax && under_85_percent {
-        notes.push("under 85% kept, centmax measured below random in test accuracy; spread did not".into());
+        notes.push(
+            "under 85% kept, centmax measured below random in test accuracy; predictive measured above it"
+                .into(),
+        );
     }
     notes
 }

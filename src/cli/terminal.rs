@@ -6,6 +6,7 @@ use std::path::Path;
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
+use crate::report::printable;
 use crate::{Error, Result};
 
 /// Lets `write` use standard output. A reader that has gone away is not an error.
@@ -30,25 +31,17 @@ pub fn message(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
-/// Spells out control characters, so that a file name cannot break a line or steer the terminal.
-fn printable(text: &str) -> String {
-    let turns_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| if c.is_control() || turns_text(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
-}
-
 /// A table without borders. The columns in `numbers` are aligned to the right.
-pub fn table<const N: usize>(
-    header: [&str; N],
+pub fn table(
+    header: &[impl ToString],
     numbers: &[usize],
-    rows: impl Iterator<Item = [String; N]>,
+    rows: impl Iterator<Item = impl IntoIterator<Item = String>>,
 ) -> Vec<String> {
     let mut table = Table::new();
     table
         .load_style(presets::NOTHING)
-        .set_header(header)
-        .add_rows(rows.map(|row| row.map(|cell| printable(&cell))));
+        .set_header(header.iter().map(|name| printable(&name.to_string())))
+        .add_rows(rows.map(|row| row.into_iter().map(|cell| printable(&cell))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         if numbers.contains(&index) {

@@ -73,6 +73,14 @@ impl Dataset {
         Ok(Self { scale, has_given_divisor: true, ..self })
     }
 
+    /// These `samples`, which ascend, as a data set of their own. Their values are not copied.
+    #[cfg(feature = "formats")]
+    pub(crate) fn part(&self, samples: &[u32]) -> Self {
+        let picked = Some(self.samples.rows_of(samples.iter().map(|&sample| sample as usize)));
+        let roster = Roster::new(self.labels().pick(samples));
+        Self { samples: Samples { picked, ..self.samples.clone() }, roster, ..*self }
+    }
+
     /// Whether the divisor was given, and does not follow from the values.
     pub fn has_given_divisor(&self) -> bool {
         self.has_given_divisor

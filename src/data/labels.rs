@@ -49,6 +49,13 @@ impl Labels {
         &self.names[self.classes[sample] as usize]
     }
 
+    /// Sorts `samples` into their classes, and keeps their order within each.
+    pub fn members(&self, samples: impl IntoIterator<Item = u32>) -> Vec<Vec<u32>> {
+        let mut classes = vec![Vec::new(); self.names.len()];
+        samples.into_iter().for_each(|sample| classes[self.classes[sample as usize] as usize].push(sample));
+        classes
+    }
+
     /// Whether these are the labels of [`none`](Self::none).
     pub fn is_none(&self) -> bool {
         self.names == [""]

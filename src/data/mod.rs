@@ -25,6 +25,7 @@ mod labels;
 mod roster;
 mod rows;
 mod samples;
+mod shrink;
 mod store;
 mod survey;
 mod transpose;

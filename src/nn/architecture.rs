@@ -104,6 +104,11 @@ impl Architecture {
 
     /// The graph from an input of this shape to the logits, which are its last value.
     pub fn graph(&self, shape: Shape, classes: usize) -> Result<(Graph, Value)> {
+        self.graph_with_features(shape, classes).map(|(graph, [_, logits])| (graph, logits))
+    }
+
+    /// With what the head reads, and then the logits.
+    pub(super) fn graph_with_features(&self, shape: Shape, classes: usize) -> Result<(Graph, [Value; 2])> {
         self.check()?;
         let is_vector = (shape.height, shape.width) == (1, 1);
         ensure!(
@@ -124,11 +129,12 @@ impl Architecture {
             Self::DensenetBc { ref stages } => densenet::bottlenecked(&mut graph, x, stages),
         };
         let has_bias = !matches!(self, Self::Resnext { .. });
-        let logits = features.and_then(|features| graph.dense("head", features, classes, has_bias));
-        let logits = logits.map_err(|error| {
+        let ends =
+            features.and_then(|features| Ok([features, graph.dense("head", features, classes, has_bias)?]));
+        let ends = ends.map_err(|error| {
             Error::Invalid(format!("this {self} cannot be built for samples of {shape:#}: {error}"))
         })?;
-        Ok((graph, logits))
+        Ok((graph, ends))
     }
 }
 

@@ -128,7 +128,7 @@ impl Input {
             return Ok(dataset.scale().divisor);
         }
 
-        let ([low, high], [given_low, given_high]) = (range_of(self.levels), range_of(dataset.levels()));
+        let ([low, high], [given_low, given_high]) = (self.levels.range(), dataset.levels().range());
         let lies_near =
             |spans: f64| given_low >= low - spans * (high - low) && given_high <= high + spans * (high - low);
         let divisor = match (self.levels, dataset.levels()) {
@@ -168,15 +168,6 @@ impl Input {
             _ => format!("convert them to {}", if own.channels == 1 { "grey" } else { "its channels" }),
         };
         Err(Error::Invalid(format!("the model takes samples of {own}, but these are {given}; {fix}")))
-    }
-}
-
-/// Where stored values of this kind may lie.
-fn range_of(levels: Levels) -> [f64; 2] {
-    match levels {
-        Levels::Pixels { bits } => [0.0, f64::from(bits).exp2() - 1.0],
-        Levels::Shares { white } => [0.0, white],
-        Levels::Bins { lowest, highest } => [lowest, highest],
     }
 }
 

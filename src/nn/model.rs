@@ -31,4 +31,11 @@ impl Model {
         graph.cross_entropy(logits, targets)?;
         Ok(graph)
     }
+
+    /// The graph from the samples alone to the features that the head reads, with the logits behind them.
+    pub(crate) fn features_graph(&self) -> Result<Graph> {
+        let (mut graph, [features, logits]) =
+            self.architecture.graph_with_features(self.input.graph_shape(), self.classes.len())?;
+        graph.concat(features, logits).map(|_| graph)
+    }
 }

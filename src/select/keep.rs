@@ -1,5 +1,6 @@
 //! How much of a data set to keep.
 
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,9 @@ impl Keep {
 pub struct Fraction(pub(super) f64);
 
 impl Fraction {
+    /// 100%.
+    pub const ALL: Self = Self(1.0);
+
     fn ratio(self) -> (u128, u128) {
         // What lies beyond cannot amount to a sample, and would overflow.
         const MAX_PLACES: usize = 27;
@@ -41,6 +45,13 @@ impl Fraction {
         let (numerator, denominator) =
             digits.fold((0, 1), |(number, unit), digit| (10 * number + u128::from(digit - b'0'), 10 * unit));
         (numerator, denominator / 10)
+    }
+}
+
+/// As a percentage, in the fewest digits that are exact.
+impl fmt::Display for Fraction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", format!("{}e2", self.0).parse::<f64>().map_err(|_| fmt::Error)?)
     }
 }
 

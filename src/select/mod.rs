@@ -22,7 +22,9 @@ mod keep;
 mod options;
 #[cfg(feature = "formats")]
 mod output;
+mod predictive;
 mod quotas;
+mod selection;
 mod stages;
 mod streaming;
 mod validation;
@@ -32,7 +34,11 @@ mod tests;
 
 pub use keep::{Fraction, Keep};
 pub use options::{Method, Options};
+#[cfg(feature = "formats")]
+pub(crate) use predictive::Guide;
+pub use predictive::{Check, Fallback, Guidance};
 pub use quotas::quotas;
+pub use selection::{ClassSummary, Selection};
 pub use stages::{DeviceSelection, Samples, record};
-pub use streaming::{ClassSummary, MAX_PIVOT_VALUES, Selection, select, warm_up};
+pub use streaming::{MAX_PIVOT_VALUES, select, warm_up};
 pub use validation::{Entropies, Rule, ValidationOptions, ValidationSet, validation_set, warm_up_validation};

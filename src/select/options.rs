@@ -12,8 +12,10 @@ use super::{Fraction, Keep};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Method {
-    /// Evenly spaced ranks, so that every level of the score is kept.
+    /// What a briefly trained network finds hard but learnable, evenly spread over each class.
     #[default]
+    Predictive,
+    /// Evenly spaced ranks, so that every level of the score is kept.
     Spread,
     /// The highest scores: the cEntMax paper's rule.
     Centmax,
@@ -39,10 +41,12 @@ pub struct Options {
     pub balance: bool,
     /// Centre each image before it is measured.
     pub center: bool,
-    /// The seed of [`Method::Random`].
+    /// The seed of [`Method::Predictive`] and [`Method::Random`].
     pub seed: u64,
     /// Rank every sample. Without this, `centmax` and `random` need no sort.
     pub ranks: bool,
+    /// Bring the pivots back too.
+    pub pivots: bool,
 }
 
 impl Default for Options {
@@ -54,6 +58,7 @@ impl Default for Options {
             center: false,
             seed: 0,
             ranks: true,
+            pivots: false,
         }
     }
 }

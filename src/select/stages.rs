@@ -37,12 +37,17 @@ pub struct DeviceSelection {
 /// Records a whole selection from `windows`, which hold all the rows in order. Nothing is read back.
 ///
 /// The recording can be run again after the rows or the order of the labels have changed.
+/// [`Method::Predictive`] is refused, since it has to read back what its network learns.
 pub fn record(
     recording: &mut Recording,
     samples: Samples,
     windows: &[Window],
     options: &Options,
 ) -> Result<DeviceSelection> {
+    ensure!(
+        options.method != Method::Predictive,
+        "`predictive` trains a network and cannot be one recording; give another method, or call `select`"
+    );
     let window_rows: Vec<_> = windows.iter().map(|window| window.rows.len() as u32).collect();
     let follow_on = windows.windows(2).all(|pair| pair[0].rows.end == pair[1].rows.start);
     ensure!(follow_on, "each window must start where the one before it ends");
@@ -123,13 +128,16 @@ impl<'a> Stages<'a> {
         let keys = kernels::gather(recording, &products, &by_class.members)?;
         let by_score = Segmented { keys: &keys, values, lengths, order: Order::Ascending };
 
-        let needs_sort = options.ranks || options.method == Method::Spread;
+        let needs_sort = options.ranks || matches!(options.method, Method::Spread | Method::Predictive);
         let sorted = Pairs::new(&gpu, if needs_sort { keys.len() } else { 0 })?;
         if needs_sort {
             kernels::sort(recording, by_score, &sorted)?;
         }
         let kept = match options.method {
-            Method::Spread => kernels::spread(recording, &sorted.values, lengths, &quotas)?,
+            // This stands unless the proxy proves of use.
+            Method::Spread | Method::Predictive => {
+                kernels::spread(recording, &sorted.values, lengths, &quotas)?
+            }
             Method::Centmax => first_of_each_class(recording, by_score, &quotas)?,
             Method::Random => {
                 let keys = &kernels::random_keys(recording, &by_class.members, options.seed)?;

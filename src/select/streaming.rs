@@ -1,9 +1,8 @@
 //! Runs a selection over a data set on the host, and brings the result back.
 
-use serde::{Deserialize, Serialize};
-
+use super::predictive::Guide;
 use super::stages::Stages;
-use super::{DeviceSelection, Options, Samples};
+use super::{ClassSummary, DeviceSelection, Method, Options, Samples, Selection};
 use crate::data::{Dataset, Labels};
 use crate::error::ensure;
 use crate::gpu::{Buffer, Gpu, Recording, Windows};
@@ -13,40 +12,28 @@ use crate::{Error, Monitor, Result, Shape};
 /// The most values in the pivots of all classes together. Each takes 12 to 20 bytes on the device.
 pub const MAX_PIVOT_VALUES: usize = 1 << 30;
 
-/// The result of [`select`]. What it has for each sample follows the data set, which may be a part of its source.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Selection {
-    /// The positions of the kept samples in the source, ascending.
-    pub indices: Vec<u32>,
-    /// Whether each sample is kept.
-    pub selected: Vec<bool>,
-    /// The cEntMax score of each sample, in nats.
-    pub scores: Vec<f64>,
-    /// Each sample's rank in its class, 0 for the highest score, if [`Options::ranks`] asked for it.
-    pub ranks: Option<Vec<u32>>,
-    /// The outcome for each class.
-    pub classes: Vec<ClassSummary>,
-}
-
-/// What became of one class.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ClassSummary {
-    /// Its name.
-    pub label: String,
-    /// The samples that it has.
-    pub samples: u32,
-    /// The samples that it keeps.
-    pub kept: u32,
-    /// The lowest score of all its samples.
-    pub min_score: f64,
-    /// The highest.
-    pub max_score: f64,
-}
-
-/// Scores every sample, and picks the subset. Data too large for the device is read twice.
+/// Scores every sample, and picks the subset. Data too large for the device is read once for each pass.
 pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Selection> {
+    let mut selection = by_score(gpu, dataset, options, monitor)?;
+    if options.method != Method::Predictive {
+        return Ok(selection);
+    }
+    match Guide::new(gpu, dataset, options.center, options.seed, monitor)? {
+        Ok(guide) => {
+            let quotas = Vec::from_iter(selection.classes.iter().map(|class| class.kept));
+            selection.selected = guide.pick(gpu, dataset, &quotas, monitor)?;
+            selection.indices = indices_of(&selection.selected, dataset);
+            let guidance = selection.guidance.insert(guide.into_guidance(&quotas));
+            for (&class, &is_suspect) in dataset.labels().classes().iter().zip(&guidance.suspects) {
+                *selection.classes[class as usize].suspects.get_or_insert(0) += u32::from(is_suspect);
+            }
+        }
+        Err(fallback) => (selection.method, selection.fallback) = (Method::Spread, Some(fallback)),
+    }
+    Ok(selection)
+}
+
+fn by_score(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Monitor) -> Result<Selection> {
     let count = dataset.len();
     check_samples(gpu, count, size_of::<u32>())?;
     let (classes, values) = (dataset.labels().names().len(), dataset.shape().values());
@@ -88,7 +75,7 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
     gpu.submit_recorded(|recording| stages.finish_pivots(recording))?;
     pass("scoring", &|recording, window| stages.score(recording, window))?;
     let chosen = gpu.submit_recorded(|recording| stages.choose(recording))?;
-    let selection = download(gpu, &chosen, dataset)?;
+    let selection = download(gpu, &chosen, dataset, options)?;
     monitor.checkpoint("scoring", count, count)?;
     Ok(selection)
 }
@@ -96,7 +83,8 @@ pub fn select(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mon
 /// Compiles the kernels that [`select`] needs for ordinary images, by selecting from a few. That is worth
 /// doing while a data set is still being decoded.
 pub fn warm_up(gpu: &Gpu, options: &Options) -> Result<()> {
-    select(gpu, &few_images()?, &Options { keep: Options::default().keep, ..options.clone() }, &()).map(drop)
+    by_score(gpu, &few_images()?, &Options { keep: Options::default().keep, ..options.clone() }, &())
+        .map(drop)
 }
 
 pub(super) fn few_images() -> Result<Dataset> {
@@ -134,7 +122,7 @@ pub(super) fn indices_of(selected: &[bool], dataset: &Dataset) -> Vec<u32> {
     (0..selected.len()).filter(|&sample| selected[sample]).map(|sample| dataset.index_of(sample)).collect()
 }
 
-fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Selection> {
+fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset, options: &Options) -> Result<Selection> {
     let labels = dataset.labels();
     let summary = |((label, &samples), &kept): ((&String, _), _)| ClassSummary {
         label: label.clone(),
@@ -142,6 +130,7 @@ fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Se
         kept,
         min_score: f64::INFINITY,
         max_score: f64::NEG_INFINITY,
+        suspects: None,
     };
     let mut classes: Vec<_> =
         labels.names().iter().zip(labels.counts()).zip(&chosen.quotas).map(summary).collect();
@@ -158,10 +147,21 @@ fn download(gpu: &Gpu, chosen: &DeviceSelection, dataset: &Dataset) -> Result<Se
 
     let selected = download_kept(gpu, &chosen.kept, scores.len())?;
     let indices = indices_of(&selected, dataset);
-    classes.retain(|class| class.samples > 0);
     if scores.iter().any(|score| !score.is_finite()) {
         return Err(Error::inconsistent());
     }
     let ranks = chosen.ranks.as_ref().map(|ranks| gpu.download(ranks)).transpose()?;
-    Ok(Selection { indices, selected, scores, ranks, classes })
+    let pivots = options.pivots.then(|| chosen.pivots.download(gpu)).transpose()?;
+    let method = options.method;
+    Ok(Selection {
+        indices,
+        selected,
+        scores,
+        ranks,
+        classes,
+        pivots,
+        method,
+        fallback: None,
+        guidance: None,
+    })
 }

@@ -4,8 +4,10 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rustc_hash::FxHashSet;
 
+use super::Options;
 use crate::data::{Dataset, Fingerprint};
 use crate::error::ensure;
+use crate::nn::{Input, Model};
 use crate::{Monitor, Result};
 
 /// Some samples of a data set.
@@ -16,7 +18,8 @@ pub struct Examples<'a> {
 }
 
 /// Random numbers for one purpose. Stream 0 is that of the first weights, and each later one an epoch's.
-pub(super) fn random_stream(seed: u64, stream: u64) -> ChaCha8Rng {
+/// Draws of samples count down from the last.
+pub(crate) fn random_stream(seed: u64, stream: u64) -> ChaCha8Rng {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     random.set_stream(stream);
     random
@@ -46,14 +49,46 @@ impl<'a> Examples<'a> {
         &self.samples
     }
 
-    pub(super) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
+    pub(crate) fn fingerprints(&self, monitor: &dyn Monitor) -> Result<Vec<Fingerprint>> {
         self.dataset.fingerprints_of(&self.samples, monitor)
+    }
+
+    /// A hash of the values and the labels of all these examples.
+    #[cfg(feature = "formats")]
+    pub(crate) fn digest(all: impl IntoIterator<Item = &'a Self>, monitor: &dyn Monitor) -> Result<String> {
+        use std::hash::Hasher;
+        let mut hasher = twox_hash::XxHash3_64::new();
+        for examples in all {
+            for (&sample, fingerprint) in examples.samples.iter().zip(examples.fingerprints(monitor)?) {
+                hasher.write(&fingerprint.0);
+                hasher.write(&examples.dataset.labels().classes()[sample as usize].to_le_bytes());
+            }
+        }
+        Ok(format!("{:016x}", hasher.finish()))
+    }
+
+    /// The model that these options train on them.
+    pub(crate) fn model(&self, options: &Options) -> Result<Model> {
+        let input = Input::fit(self.dataset, &self.samples, options.center)?;
+        Ok(Model {
+            architecture: options.model.clone(),
+            input,
+            classes: self.dataset.labels().names().to_vec(),
+        })
     }
 
     /// How many of these have the same values as one of `others`.
     pub fn copies_in(&self, others: &Self, monitor: &dyn Monitor) -> Result<usize> {
         let others = FxHashSet::from_iter(others.fingerprints(monitor)?);
         Ok(self.fingerprints(monitor)?.iter().filter(|own| others.contains(own)).count())
+    }
+
+    /// For test samples: a warning, if over 1% of them are in the `training` data. Public data sets have the odd repeat.
+    pub fn leak_note(&self, training: &Self, monitor: &dyn Monitor) -> Result<Option<String>> {
+        let (copies, len) = (self.copies_in(training, monitor)?, self.samples.len());
+        Ok((100 * copies > len).then(|| {
+            format!("{copies} of the {len} test samples were also trained on, so the test flatters the model")
+        }))
     }
 
     /// Sets a share of each class aside, rounded down, and returns it unless that is nothing.

@@ -146,6 +146,9 @@ impl<'a> Feed<'a> {
             .read(&scaling)
             .threads(self.batch * pixels.div_ceil(run) * scaling.len())?;
 
+        if network.inputs() < 2 {
+            return Ok(());
+        }
         let targets = View::packed(self.batch, quads(model.classes.len()));
         self.next_batch
             .dispatch(&BATCH_TARGETS, TargetParams { targets })
@@ -206,8 +209,8 @@ impl<'a> Feed<'a> {
         Ok(())
     }
 
-    /// Makes a batch the next one, and returns how many can be taken before the next call.
-    pub fn seek(&mut self, batch: usize) -> Result<usize> {
+    /// Makes a batch the next one, and returns its cursor and how many can be taken before the next call.
+    pub fn seek(&mut self, batch: usize) -> Result<(Cursor, usize)> {
         let (position, end) = (batch * self.batch, self.len().next_multiple_of(self.batch));
         let cursor = match &self.streamed {
             None => {
@@ -225,6 +228,6 @@ impl<'a> Feed<'a> {
             }
         };
         self.gpu().write(&self.cursor, &[cursor])?;
-        Ok((self.window.end - position) / self.batch)
+        Ok((cursor, (self.window.end - position) / self.batch))
     }
 }

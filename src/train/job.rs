@@ -1,5 +1,6 @@
 //! Training as a user asks for it: which files, and what part each plays.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -82,6 +83,18 @@ pub struct Data {
     pub subset: Option<Vec<u32>>,
     /// What the user should know.
     pub notes: Vec<String>,
+}
+
+impl Data {
+    /// Its [`notes`](Self::notes) and those of its data sets, each once.
+    pub fn all_notes(&self) -> Vec<String> {
+        let datasets = std::iter::once(&self.training).chain(&self.validation).chain(&self.test);
+        let mut notes = Vec::from_iter(datasets.flat_map(|dataset| dataset.origin().all_notes()));
+        notes.extend(self.notes.iter().cloned());
+        let mut seen = HashSet::new();
+        notes.retain(|note| seen.insert(note.clone()));
+        notes
+    }
 }
 
 impl Job {
@@ -182,7 +195,7 @@ impl Job {
     }
 
     /// The same job from any working directory.
-    pub(super) fn anchored(mut self) -> Self {
+    pub(crate) fn anchored(mut self) -> Self {
         let held_out =
             [&mut self.validation, &mut self.test].into_iter().filter_map(|held_out| match held_out {
                 HeldOut::Data(path) => Some(path),

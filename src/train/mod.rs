@@ -28,7 +28,8 @@ mod job;
 pub(crate) mod optimizer;
 mod options;
 mod pace;
-pub(crate) mod predictor;
+mod predictor;
+pub(crate) mod scanner;
 mod schedule;
 mod scores;
 #[cfg(feature = "formats")]
@@ -40,6 +41,7 @@ mod training;
 mod tests;
 
 pub use examples::Examples;
+pub(crate) use examples::random_stream;
 #[cfg(feature = "formats")]
 pub use folder::Trained;
 #[cfg(feature = "formats")]

@@ -145,7 +145,7 @@ impl Recipe {
         let warm_up =
             options.warm_up.map_or(0.05 * steps as f64, |epochs| epochs * f64::from(steps_per_epoch));
         ensure!(
-            (0.0..=steps as f64).contains(&warm_up),
+            (0.0..=steps as f64).contains(&warm_up.round()),
             "--warm-up is longer than the run; give fewer epochs of it"
         );
 

@@ -1,10 +1,7 @@
 //! A job with its run folder: saved at each epoch, and resumed from there.
 
-use std::hash::Hasher;
 use std::path::Path;
 use std::thread::{self, ScopedJoinHandle};
-
-use twox_hash::XxHash3_64;
 
 use super::folder::{Folder, Saved, Setup};
 use super::{Epoch, Examples, Job, Options, Recipe, Training};
@@ -75,7 +72,8 @@ impl Session {
     ) -> Result<()> {
         let (job, model, recipe) =
             (self.job.clone().anchored(), training.model().to_json(), *training.recipe());
-        let setup = &Setup { job, recipe, model, fingerprint: fingerprint(training.examples(), monitor)? };
+        let setup =
+            &Setup { job, recipe, model, fingerprint: Examples::digest(training.examples(), monitor)? };
         let graph = &training.graph().clone();
         if let Some(saved) = &self.saved {
             check_same(saved, setup).map_err(|error| error.in_file(self.path()))?;
@@ -128,17 +126,4 @@ fn check_same(Saved { setup: saved, record, .. }: &Saved, now: &Setup) -> Result
         "its run is finished, so no step is left for another --lr; {FIX}"
     );
     Ok(())
-}
-
-/// Of the examples' values and labels.
-fn fingerprint<'a>(all: impl Iterator<Item = &'a Examples<'a>>, monitor: &dyn Monitor) -> Result<String> {
-    let mut hasher = XxHash3_64::new();
-    for examples in all {
-        let (dataset, fingerprints) = (examples.dataset(), examples.fingerprints(monitor)?);
-        for (&sample, fingerprint) in examples.samples().iter().zip(fingerprints) {
-            hasher.write(&fingerprint.0);
-            hasher.write(&dataset.labels().classes()[sample as usize].to_le_bytes());
-        }
-    }
-    Ok(format!("{:016x}", hasher.finish()))
 }

@@ -50,7 +50,7 @@ impl<'a> Stepper<'a> {
 
     /// Submits a round of steps from `first` on, and returns where it ends, which is at `end` or before.
     pub fn start(&mut self, network: &Network, recipe: &Recipe, first: u32, end: u32) -> Result<u32> {
-        let at_hand = self.feed.seek((first % recipe.steps_per_epoch) as usize)?;
+        let (_, at_hand) = self.feed.seek((first % recipe.steps_per_epoch) as usize)?;
         let end = end.min(first + at_hand.min(self.pace.repeats()).min(ROUND_STEPS as usize) as u32);
         self.updater.plan(network, recipe, first..end)?;
         self.pace.start(&self.step, (end - first) as usize, &self.log).map(|()| end)

@@ -4,13 +4,13 @@ use rand_chacha::rand_core::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::examples::random_stream;
-use super::predictor::Predictor;
+use super::scanner::{Scanner, inference_network};
 use super::stepper::Stepper;
-use super::{Examples, Options, Predictions, Recipe};
+use super::{Examples, Options, Predictions, Recipe, Scores};
 use crate::autodiff::{Graph, Network, Passes, Weights};
 use crate::error::ensure;
 use crate::gpu::Gpu;
-use crate::nn::{Input, Model};
+use crate::nn::Model;
 use crate::{Error, Monitor, Result, TrainingStatus};
 
 /// The figures of one epoch.
@@ -64,7 +64,7 @@ pub struct Training<'a> {
     recipe: Recipe,
     network: Network,
     stepper: Stepper<'a>,
-    validation: Option<Predictor<'a>>,
+    validation: Option<Scanner<'a>>,
     record: Record,
 }
 
@@ -76,15 +76,12 @@ impl<'a> Training<'a> {
         validation: Option<&Examples<'a>>,
         options: &Options,
     ) -> Result<Self> {
-        let (dataset, samples) = (examples.dataset(), examples.samples());
-        let input = Input::fit(dataset, samples, options.center)?;
-        let model =
-            Model { architecture: options.model.clone(), input, classes: dataset.labels().names().to_vec() };
+        let model = examples.model(options)?;
         let graph = model.graph()?;
-        let recipe = Recipe::new(options, &graph, samples.len())?;
+        let recipe = Recipe::new(options, &graph, examples.samples().len())?;
         let network = Network::new(gpu, &graph, recipe.batch, Passes::Training)?;
         network.load(&Weights::seeded(&graph, recipe.seed))?;
-        let validation = validation.map(|examples| Predictor::new(&network, &model, examples)).transpose()?;
+        let validation = validation.map(|examples| Scanner::new(&network, &model, examples)).transpose()?;
         let stepper = Stepper::new(&network, &model, examples, &recipe)?;
         Ok(Self { model, graph, recipe, network, stepper, validation, record: Record::default() })
     }
@@ -106,8 +103,8 @@ impl<'a> Training<'a> {
 
     /// What it trains on, and then what it validates on.
     pub fn examples(&self) -> impl Iterator<Item = &Examples<'a>> {
-        let feeds = std::iter::once(&self.stepper.feed)
-            .chain(self.validation.as_ref().map(|predictor| &predictor.feed));
+        let feeds =
+            std::iter::once(&self.stepper.feed).chain(self.validation.as_ref().map(|scanner| &scanner.feed));
         feeds.map(|feed| &feed.examples)
     }
 
@@ -155,12 +152,9 @@ impl<'a> Training<'a> {
             }
         }
 
-        let predictions =
-            self.validation.as_mut().map(|predictor| predictor.run("validating", monitor)).transpose()?;
-        let scores = predictions.and_then(|predictions| predictions.scores);
-        if scores.as_ref().is_some_and(|scores| !scores.loss.is_finite()) {
-            return Err(Error::Diverged { step: end, lr: recipe.lr });
-        }
+        let validate = |scanner| Predictions::of(scanner, &self.model, "validating", monitor);
+        let predictions = self.validation.as_mut().map(validate).transpose()?;
+        let scores = self.unless_diverged(predictions.and_then(|predictions| predictions.scores))?;
         let TrainingStatus { loss, accuracy, .. } = self.status();
         let (validation_loss, validation_accuracy) =
             scores.map(|scores| (scores.loss, scores.accuracy)).unzip();
@@ -196,8 +190,40 @@ impl<'a> Training<'a> {
 
     /// Predicts with the weights as they are. Nothing about the run changes.
     pub fn predict(&self, examples: &Examples, monitor: &dyn Monitor) -> Result<Predictions> {
-        let predictions = Predictor::new(&self.network, &self.model, examples)?.run("testing", monitor)?;
+        let scanner = &mut Scanner::new(&self.network, &self.model, examples)?;
+        let predictions = Predictions::of(scanner, &self.model, "testing", monitor)?;
         predictions.check(examples).map(|()| predictions)
+    }
+
+    /// The scores alone. A loss that is not finite is blamed on the training, as it is in validation.
+    pub fn score(&self, examples: &Examples, monitor: &dyn Monitor) -> Result<Option<Scores>> {
+        let scanner = &mut Scanner::new(&self.network, &self.model, examples)?;
+        self.unless_diverged(Predictions::of(scanner, &self.model, "scoring", monitor)?.scores)
+    }
+
+    fn unless_diverged(&self, scores: Option<Scores>) -> Result<Option<Scores>> {
+        match scores {
+            Some(scores) if !scores.loss.is_finite() => {
+                Err(Error::Diverged { step: self.record.step, lr: self.recipe.lr })
+            }
+            _ => Ok(scores),
+        }
+    }
+
+    /// Shows `take` the examples' rows of [`Model::features_graph`] in order, some at a time, with their length.
+    pub(crate) fn scan_features(
+        &self,
+        examples: &Examples,
+        stage: &'static str,
+        monitor: &dyn Monitor,
+        mut take: impl FnMut(&[f32], usize),
+    ) -> Result<()> {
+        let network =
+            inference_network(self.network.gpu(), &self.model.features_graph()?, examples.samples().len())?;
+        network.load(&self.network.weights(&self.graph)?)?;
+        let mut scanner = Scanner::new(&network, &self.model, examples)?;
+        let row = scanner.row;
+        scanner.run(stage, monitor, |rows| take(rows, row))
     }
 
     /// Copies the run's state to the host.

@@ -6,47 +6,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::common::{Audience, Common, RunSummary};
+use super::common::{Audience, RunSummary};
 use super::data_summary::DataSummary;
+use super::job_args::JobArgs;
 use super::progress::Progress;
 use super::terminal;
 use crate::error::ensure;
-use crate::nn::Architecture;
-use crate::train::{Epoch, HeldOut, Job, Options, Recipe, Session, Training};
+use crate::train::{Epoch, Recipe, Session, Training};
 use crate::{Error, Result, Shape};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// compact, resnet-D, densenet-D or resnext-D for a depth D, or a JSON model file [default: compact]
-    #[arg(long, value_name = "NAME|FILE")]
-    model: Option<PathBuf>,
-
-    /// The channels of the first stage, or a DenseNet's growth
-    #[arg(long, value_name = "N")]
-    width: Option<usize>,
-
-    /// Train only on what `select` kept: its .csv, .npy or .txt
-    #[arg(long, value_name = "FILE")]
-    subset: Option<PathBuf>,
-
-    /// What to score after each epoch: data, a share of DATA such as 0.1, or 0. Without it, DATA's own
-    /// validation split or else 5%
-    #[arg(long, value_name = "DATA|SHARE")]
-    validation: Option<HeldOut>,
-
-    /// The labels of that data, if they are neither inside nor beside it
-    #[arg(long, value_name = "FILE")]
-    validation_labels: Option<PathBuf>,
-
-    /// What to score at the end, or none. Without it, DATA's own test split
-    #[arg(long, value_name = "DATA")]
-    test: Option<HeldOut>,
-
-    /// The labels of that data, if they are neither inside nor beside it
-    #[arg(long, value_name = "FILE")]
-    test_labels: Option<PathBuf>,
-
     /// The run folder [default: run, or run-2 and so on if that is taken]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -56,41 +27,7 @@ pub struct Args {
     resume: bool,
 
     #[command(flatten)]
-    common: Common,
-
-    #[command(flatten)]
-    options: Options,
-}
-
-impl Args {
-    /// What is not given is as in the `earlier` job, or else the default.
-    fn job(&self, earlier: Option<Job>) -> Result<Job> {
-        let given = Job {
-            source: self.common.source.clone(),
-            subset: self.subset.clone(),
-            validation: self.validation.clone().unwrap_or_default(),
-            validation_labels: self.validation_labels.clone(),
-            test: self.test.clone().unwrap_or_default(),
-            test_labels: self.test_labels.clone(),
-            options: Options { center: self.common.center, ..self.options.clone() },
-        };
-        let mut job = earlier.map_or(Ok(given.clone()), |earlier| given.filled_from(&earlier))?;
-        let model = self.model.as_deref().map_or(Ok(job.options.model), architecture)?;
-        job.options.model = self.width.into_iter().try_fold(model, Architecture::with_width)?;
-        job.options.seed = self.common.seed.unwrap_or(job.options.seed);
-        job.options.model.check().map(|()| job)
-    }
-}
-
-fn architecture(name: &Path) -> Result<Architecture> {
-    match name.to_str().and_then(Architecture::named) {
-        Some(architecture) => Ok(architecture),
-        None if name.exists() || name.extension().is_some() => Architecture::read(name),
-        None => Err(Error::Invalid(format!(
-            "there is no model `{}`; give --model compact, resnet-20, densenet-40, resnext-29, another depth, or a model file",
-            name.display()
-        ))),
-    }
+    job: JobArgs,
 }
 
 pub fn run(args: &Args, audience: Audience) -> Result<()> {
@@ -99,14 +36,14 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         args.out.as_deref() != Some(Path::new("-")),
         "a run is a folder, and cannot go to standard output; give --out a name"
     );
-    let session = Session::new(args.out.as_deref(), args.resume, |earlier| args.job(earlier))?;
-    let (gpu, data) = args.common.open_beside(|| session.job().open(&progress))?;
+    let session = Session::new(args.out.as_deref(), args.resume, |earlier| args.job.job(earlier))?;
+    let (gpu, data) = args.job.common.open_beside(|| session.job().open(&progress))?;
     let (examples, [validation, test]) = session.job().examples(&data)?;
     let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
     let misfit = test.as_ref().and_then(|test| training.model().input.divisor_for(test.dataset()).err());
     misfit.map_or(Ok(()), |error| Err(Error::Invalid(format!("the test data does not fit: {error}"))))?;
 
-    let copies = test.as_ref().map_or(Ok(0), |test| test.copies_in(&examples, &progress))?;
+    let leak = test.as_ref().map_or(Ok(None), |test| test.leak_note(&examples, &progress))?;
 
     let show = |lines: &[String]| match audience {
         Audience::Person => progress.beside(|| terminal::print_lines(lines)),
@@ -123,12 +60,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
 
     let test_samples = test.as_ref().map_or(0, |test| test.samples().len());
     let mut notes = text::notes(args, &session, &data, &training, scores.as_ref());
-    // Public data sets have the odd repeat, which is not worth a word.
-    if 100 * copies > test_samples {
-        notes.push(format!(
-            "{copies} of the {test_samples} test samples were also trained on, so the test flatters the model"
-        ));
-    }
+    notes.extend(leak);
     let (model, recipe) = (training.model(), training.recipe());
     let summary = Summary {
         model: model.architecture.to_string(),

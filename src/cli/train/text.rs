@@ -11,7 +11,7 @@ impl Summary<'_> {
         let mut lines =
             scores.map_or(vec![String::new()], |scores| score_summary::class_lines(scores, self.class_names));
         if let Some((scores, test)) = scores.zip(data.test.as_ref()) {
-            let place = data_summary::place(test.roster());
+            let place = test.origin().place();
             lines.push(format!(
                 "test     {}, on {} samples of {place}",
                 score_summary::figures(scores),
@@ -34,7 +34,7 @@ pub(super) fn opening(data: &Data, training: &Training, validation: Option<&Exam
     let trained = training.examples().next().map_or(0, |examples| examples.samples().len());
     let subset = if data.subset.is_some() { " of the subset" } else { "" };
     let validated = match (validation.map(|examples| examples.samples().len()), &data.validation) {
-        (Some(len), Some(own)) => format!("validating on {len} of {}", data_summary::place(own.roster())),
+        (Some(len), Some(own)) => format!("validating on {len} of {}", own.origin().place()),
         (Some(len), None) => format!("validating on {len} others"),
         (None, _) => "without validation".into(),
     };
@@ -96,15 +96,8 @@ pub(super) fn notes(
     training: &Training,
     scores: Option<&Scores>,
 ) -> Vec<String> {
-    let mut notes = data_summary::notes(data.training.roster());
-    let held_out = [&data.validation, &data.test]
-        .into_iter()
-        .flatten()
-        .flat_map(|other| data_summary::notes(other.roster()));
-    for note in held_out.chain(data.notes.iter().cloned()).chain(scores.and_then(score_summary::unknown_note))
-    {
-        notes.extend((!notes.contains(&note)).then_some(note));
-    }
+    let mut notes = data.all_notes();
+    notes.extend(scores.and_then(score_summary::unknown_note));
     if args.resume && !session.resumes() {
         notes.push("there was no checkpoint to resume from, so this run started from the beginning".into());
     }

@@ -224,6 +224,30 @@ impl Origin {
         self.has_image_files || self.located.source.size.is_some()
     }
 
+    /// The files and their split, in words.
+    pub fn place(&self) -> String {
+        let data: String = match self.located.data()[..] {
+            [] => "the built-in sample".into(),
+            [only] => only.display().to_string(),
+            [first, second] => format!("{} and {}", first.display(), second.display()),
+            [first, ref others @ ..] => format!("{} and {} more", first.display(), others.len()),
+        };
+        data + &self.located.split().map(|split| format!(" ({split} split)")).unwrap_or_default()
+    }
+
+    /// The [`notes`](Self::notes), one for each image that was skipped, and one for the built-in sample.
+    pub fn all_notes(&self) -> Vec<String> {
+        let mut notes = self.notes.clone();
+        notes.extend(self.unreadable.iter().map(|image| format!("skipped {image}")));
+        if self.located.data().is_empty() {
+            notes.push(
+                "this ran on a built-in sample of Fashion-MNIST; name a file or folder to use your own data"
+                    .into(),
+            );
+        }
+        notes
+    }
+
     pub(in crate::data) fn of_len(source_len: usize) -> Self {
         Self { source_len, ..Self::default() }
     }

@@ -16,7 +16,7 @@ use crate::gpu::{Kernel, Params, Profile};
 use crate::kernels::radix::passes::{self, Block, Progress};
 use crate::kernels::radix::{sort, top_k};
 use crate::kernels::{center, entropy, features, histograms, images, picks, pivots, score};
-use crate::train::{feed, optimizer, predictor, stepper};
+use crate::train::{feed, optimizer, scanner, stepper};
 
 const PROFILES: [Profile; 8] = [
     Profile::Software { wide_loads: false, lanes: 1 },
@@ -112,7 +112,8 @@ fn all_variants() -> Vec<Variant> {
             variants_of(&feed::BATCH_SAMPLES, profile),
             variants_of(&feed::BATCH_TARGETS, profile),
             variants_of(&optimizer::OPTIMIZE, profile),
-            variants_of(&predictor::COLLECT, profile),
+            variants_of(&scanner::COLLECT, profile),
+            variants_of(&scanner::ADVANCE, profile),
             variants_of(&stepper::TALLY, profile),
         ]
     };

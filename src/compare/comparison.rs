@@ -1,0 +1,213 @@
+//! The result of a comparison.
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::arena::Arena;
+use super::plan::Cell;
+use super::trial::{Figures, Trial};
+use super::{Equal, Estimate, Plan, Protocol};
+use crate::select::{Fraction, Method};
+use crate::train::Data;
+use crate::{Monitor, Result, Shape};
+
+/// The result of [`compare`](super::compare).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// What was scored.
+    pub protocol: Protocol,
+    /// What the subsets had the same amount of.
+    pub equal: Equal,
+    /// How often each was picked and trained on.
+    pub seeds: u32,
+    /// The data of the first variant.
+    #[serde(flatten)]
+    pub setting: Setting,
+    /// For each share and method, and then for all the data.
+    pub results: Vec<Outcome>,
+    /// The trainings that were taken from the folder.
+    pub reused: usize,
+    /// What the user should know.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+/// The data of a comparison.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its files and their split, in words.
+    pub data: String,
+    /// That split, if the source names its splits.
+    pub split: Option<String>,
+    /// The samples that the methods picked from.
+    pub samples: usize,
+    /// The classes that they have.
+    pub classes: usize,
+    /// The shape of one.
+    pub shape: Option<Shape>,
+    /// Where the test samples are, unless they were split off or there are none.
+    pub test_data: Option<String>,
+    /// How many there are.
+    pub test_samples: usize,
+}
+
+/// What one subset, or all the data, gave over all seeds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// None, which is serialized as `all`, for all the data.
+    #[serde(serialize_with = "method_or_all")]
+    pub method: Option<Method>,
+    /// The share that was kept.
+    pub keep: Fraction,
+    /// The samples that this comes to.
+    pub kept: usize,
+    /// The name of its [`Variant`](super::Variant).
+    pub variant: Option<String>,
+    /// The network.
+    pub model: String,
+    /// The steps of each training.
+    pub steps: u32,
+    /// What it was tested against: `random`, or the name of the first variant.
+    pub baseline: Option<String>,
+    /// On what the protocol scores.
+    #[serde(flatten)]
+    pub accuracy: Estimate,
+    /// Likewise.
+    pub balanced_accuracy: Estimate,
+    /// Likewise.
+    pub loss: Estimate,
+    /// On the test set. In the paper's protocol that differs from `accuracy`, and there may be none.
+    pub test_accuracy: Estimate,
+    /// The mean time that picking the subset took.
+    pub selection_seconds: f64,
+    /// That of training on it, without scoring.
+    pub training_seconds: f64,
+    /// The means over the seeds, as training went on.
+    pub epochs: Vec<Point>,
+}
+
+fn method_or_all<S: Serializer>(method: &Option<Method>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&method.map_or("all".into(), |method| method.to_string()))
+}
+
+/// The end of an epoch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`Epoch` explains the fields")]
+pub struct Point {
+    pub epoch: u32,
+    pub step: u32,
+    pub loss: f64,
+    pub accuracy: f64,
+    pub validation_loss: Option<f64>,
+    pub validation_accuracy: Option<f64>,
+}
+
+impl Outcome {
+    /// Its method, or `all`.
+    pub fn name(&self) -> String {
+        self.method.map_or("all".into(), |method| method.to_string())
+    }
+}
+
+impl Comparison {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let (setting, results, notes) = Default::default();
+        let equal = plan.equal.unwrap_or(Equal::Steps);
+        Self { protocol: plan.protocol, equal, seeds: plan.seeds, setting, results, reused: 0, notes }
+    }
+
+    fn note(&mut self, note: String) {
+        self.notes.extend((!self.notes.contains(&note)).then_some(note));
+    }
+
+    pub(super) fn describe(&mut self, arena: &Arena, data: &Data, monitor: &dyn Monitor) -> Result<()> {
+        data.all_notes().into_iter().for_each(|note| self.note(note));
+        let leak = arena
+            .test
+            .as_ref()
+            .filter(|_| data.test.is_some())
+            .map(|test| test.leak_note(&arena.pool, monitor));
+        leak.transpose()?.flatten().into_iter().for_each(|note| self.note(note));
+        if self.results.is_empty() {
+            self.setting = Setting {
+                data: data.training.origin().place(),
+                split: data.training.origin().located.split().map(Into::into),
+                samples: arena.pool.samples().len(),
+                classes: arena.class_counts().len(),
+                shape: Some(data.training.shape()),
+                test_data: data.test.as_ref().map(|test| test.origin().place()),
+                test_samples: arena.test.as_ref().map_or(0, |test| test.samples().len()),
+            };
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, cell: &Cell, trials: &[Trial]) {
+        trials.iter().find_map(|trial| trial.fallback).into_iter().for_each(|fallback| {
+            let seeds = trials.iter().filter(|trial| trial.fallback.is_some()).count();
+            self.note(format!("for {seeds} of {} seeds, {fallback}", trials.len()));
+        });
+        if trials.iter().any(|trial| trial.figures.is_none()) {
+            self.note(format!("{} diverged; give a lower --lr", cell.name()));
+        }
+        let estimate =
+            |figure: fn(Figures) -> f64| Estimate::of(trials.iter().map(|trial| trial.figures.map(figure)));
+        let mean = |figure: &dyn Fn(&Trial) -> Option<f64>| Estimate::mean_of(trials.iter().map(figure));
+        let point = |(place, first): (usize, &Point)| {
+            let mean = |figure: fn(&Point) -> Option<f64>| mean(&|trial| figure(trial.curve.get(place)?));
+            Some(Point {
+                loss: mean(|point| Some(point.loss))?,
+                accuracy: mean(|point| Some(point.accuracy))?,
+                validation_loss: mean(|point| point.validation_loss),
+                validation_accuracy: mean(|point| point.validation_accuracy),
+                ..*first
+            })
+        };
+        self.results.push(Outcome {
+            method: cell.subset.map(|(method, _)| method),
+            keep: cell.subset.map_or(Fraction::ALL, |(_, keep)| keep),
+            kept: trials[0].kept,
+            variant: cell.variant.clone(),
+            model: cell.options.model.to_string(),
+            steps: cell.options.steps.unwrap_or_default(),
+            baseline: None,
+            accuracy: estimate(|figures| figures.accuracy),
+            balanced_accuracy: estimate(|figures| figures.balanced_accuracy),
+            loss: estimate(|figures| figures.loss),
+            test_accuracy: Estimate::of(trials.iter().map(|trial| trial.test_accuracy)),
+            selection_seconds: mean(&|trial| Some(trial.selection_seconds)).unwrap_or_default(),
+            training_seconds: mean(&|trial| Some(trial.training_seconds)).unwrap_or_default(),
+            epochs: trials[0].curve.iter().enumerate().map_while(point).collect(),
+        });
+    }
+
+    /// A method is tested against `random` in its own variant. `random` and all the data are tested against the first variant.
+    pub(super) fn test_against_baselines(&mut self, plan: &Plan) {
+        self.results.sort_by_key(|own| plan.variants.iter().position(|variant| variant.name == own.variant));
+        let (results, first) = (self.results.clone(), &plan.variants[0].name);
+        let like = |own: &Outcome, method, variant: &Option<String>| {
+            let is_like =
+                |other: &&Outcome| (other.method, other.keep, &other.variant) == (method, own.keep, variant);
+            Vec::from_iter(results.iter().filter(is_like))
+        };
+        for own in &mut self.results {
+            let (name, rivals) = match own.method {
+                None | Some(Method::Random) if own.variant == *first => continue,
+                None | Some(Method::Random) => (first.clone(), like(own, own.method, first)),
+                _ => (Some(Method::Random.to_string()), like(own, Some(Method::Random), &own.variant)),
+            };
+            // With equal epochs, all the data is trained at several lengths.
+            let length =
+                like(own, own.method, &own.variant).iter().position(|other| other.steps == own.steps);
+            let Some(baseline) = length.and_then(|length| rivals.get(length)) else { continue };
+            own.baseline = name;
+            own.accuracy.test_against(&baseline.accuracy);
+            own.balanced_accuracy.test_against(&baseline.balanced_accuracy);
+            own.loss.test_against(&baseline.loss);
+            own.test_accuracy.test_against(&baseline.test_accuracy);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! What a comparison is asked to do, and the trainings that this comes to.
+
+use serde::{Deserialize, Serialize};
+
+use super::arena::Arena;
+use crate::error::ensure;
+use crate::kernels::total;
+use crate::select::{Fraction, Keep, Method, quotas};
+use crate::train::{Job, Optimizer, Options, Recipe, Schedule};
+use crate::{Error, Result};
+
+const MOST_SEEDS: u32 = 1000;
+const USUAL_EPOCHS: u32 = 10;
+const USUAL_STEPS: std::ops::RangeInclusive<usize> = 300..=1500;
+
+/// What every subset gets the same amount of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Equal {
+    /// The same training time, which shows what the data is worth
+    Steps,
+    /// The same passes over each subset, which shows the time that a smaller one saves
+    Epochs,
+}
+
+/// What a trained network is scored on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Protocol {
+    /// A test set that no method saw
+    #[default]
+    HeldOut,
+    /// The samples that its subset left out, after each epoch: the cEntMax paper's experiment
+    Remainder,
+}
+
+/// One way to train.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Variant {
+    /// What tells it from the others, such as `lr=0.01`.
+    pub name: Option<String>,
+    /// The data and the options. The seed is the first of the comparison's.
+    pub job: Job,
+}
+
+impl Variant {
+    /// For a comparison of subsets alone.
+    pub fn only(job: Job) -> Self {
+        Self { name: None, job }
+    }
+}
+
+/// The options of a comparison. The defaults are the command line's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plan {
+    /// The shares to keep. Without any 10% and 50%, unless only the variants are compared.
+    pub keep: Vec<Fraction>,
+    /// The methods to set against `random`. Without any `predictive`, or `centmax` in the paper's protocol.
+    pub methods: Vec<Method>,
+    /// How often each subset is picked and trained on.
+    pub seeds: u32,
+    /// Without it steps, or epochs in the paper's protocol.
+    pub equal: Option<Equal>,
+    /// What is scored.
+    pub protocol: Protocol,
+    /// Whether subsets keep rare classes whole.
+    pub balance: bool,
+    /// Any after the first are set against it.
+    pub variants: Vec<Variant>,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self {
+            keep: Vec::new(),
+            methods: Vec::new(),
+            seeds: 3,
+            equal: None,
+            protocol: Protocol::default(),
+            balance: false,
+            variants: vec![Variant::only(Job::default())],
+        }
+    }
+}
+
+/// What is trained once for each seed: a row of the results.
+#[derive(Clone)]
+pub(super) struct Cell {
+    /// None for all the data.
+    pub subset: Option<(Method, Fraction)>,
+    pub variant: Option<String>,
+    pub options: Options,
+}
+
+impl Cell {
+    pub fn name(&self) -> String {
+        let subset = self.subset.map_or("all".into(), |(method, keep)| format!("{method} {keep}"));
+        self.variant.iter().fold(subset, |subset, variant| format!("{subset}, {variant}"))
+    }
+}
+
+impl Plan {
+    /// With its defaults filled in and nothing listed twice.
+    pub(super) fn completed(&self) -> Result<Self> {
+        let (mut plan, is_paper) = (self.clone(), self.protocol == Protocol::Remainder);
+        ensure!((1..=MOST_SEEDS).contains(&plan.seeds), "give --seeds a number from 1 to {MOST_SEEDS}");
+        ensure!(!plan.variants.is_empty(), "a comparison needs at least one variant");
+        let has_subsets = plan.variants.len() == 1 || is_paper || !plan.methods.is_empty();
+        if plan.keep.is_empty() && has_subsets {
+            plan.keep = vec![0.1.try_into()?, 0.5.try_into()?];
+        }
+        plan.keep.sort_by(|&a, &b| f64::from(a).total_cmp(&b.into()));
+        plan.keep.dedup();
+
+        let usual =
+            self.methods.is_empty().then_some(if is_paper { Method::Centmax } else { Method::Predictive });
+        plan.methods = vec![Method::Random];
+        for method in self.methods.iter().copied().chain(usual) {
+            plan.methods.extend((!plan.methods.contains(&method)).then_some(method));
+        }
+        plan.equal.get_or_insert(if is_paper { Equal::Epochs } else { Equal::Steps });
+        for Options { optimizer, schedule, warm_up, .. } in
+            plan.variants.iter_mut().map(|variant| &mut variant.job.options)
+        {
+            *optimizer = optimizer.or(is_paper.then_some(Optimizer::Adam));
+            *schedule = schedule.or((is_paper && warm_up.is_none()).then_some(Schedule::Constant));
+        }
+        Ok(plan)
+    }
+
+    /// Those of one subset are neighbours. Whatever would stop one of them is refused now.
+    pub(super) fn cells(&self, variants: &[Variant], arena: &Arena) -> Result<Vec<Cell>> {
+        let (all, counts) = (arena.pool.samples().len(), arena.class_counts());
+        let mut sizes = Vec::new();
+        for &keep in &self.keep {
+            let kept = total(&quotas(&counts, Keep::Fraction(keep), self.balance)?);
+            ensure!(
+                kept < all || self.protocol == Protocol::HeldOut,
+                "--keep {keep} leaves no remainder to validate on; give less"
+            );
+            sizes.push(kept);
+        }
+
+        let (mut subsets, mut wholes) = (Vec::new(), Vec::new());
+        for variant in variants {
+            let named = |error| match &variant.name {
+                Some(name) => Error::Invalid(format!("with {name}, {error}")),
+                None => error,
+            };
+            let (of_subsets, of_all) = self.lengths(&variant.job.options, arena, &sizes).map_err(named)?;
+            let cell = |subset, options| Cell { subset, variant: variant.name.clone(), options };
+            for (&keep, options) in self.keep.iter().zip(of_subsets) {
+                subsets
+                    .extend(self.methods.iter().map(|&method| cell(Some((method, keep)), options.clone())));
+            }
+            wholes.extend(of_all.into_iter().map(|options| cell(None, options)));
+        }
+        let place = |(method, keep)| {
+            (
+                self.keep.iter().position(|&own| own == keep),
+                self.methods.iter().position(|&own| own == method),
+            )
+        };
+        subsets.sort_by_key(|cell| cell.subset.map(place));
+        Ok(subsets
+            .into_iter()
+            .chain(wholes.into_iter().filter(|_| self.protocol == Protocol::HeldOut))
+            .collect())
+    }
+
+    /// The options for subsets of these sizes, and for all the data at each of their lengths and at its own.
+    fn lengths(
+        &self,
+        options: &Options,
+        arena: &Arena,
+        sizes: &[usize],
+    ) -> Result<(Vec<Options>, Vec<Options>)> {
+        let (all, model) = (arena.pool.samples().len(), arena.pool.model(options)?);
+        arena.check_fit(&model)?;
+        let (graph, mut options) = (model.graph()?, options.clone());
+        // A default must not depend on the model or the batch, since those may be what varies.
+        match (options.epochs.or(options.steps), self.equal) {
+            (None, Some(Equal::Epochs)) => options.epochs = Some(USUAL_EPOCHS),
+            (None, _) => {
+                let steps = USUAL_EPOCHS as usize * all.div_ceil(128);
+                options.steps = Some(steps.clamp(*USUAL_STEPS.start(), *USUAL_STEPS.end()) as u32);
+            }
+            _ => {}
+        }
+        let whole = Recipe::new(&options, &graph, all)?;
+        let steps_per_epoch = |samples: usize| samples.div_ceil(whole.batch) as f64;
+        let steps_for = |samples: usize| match self.equal {
+            Some(Equal::Epochs) => (f64::from(whole.steps) * steps_per_epoch(samples) / steps_per_epoch(all))
+                .round()
+                .max(1.0) as u32,
+            _ => whole.steps,
+        };
+        // Each run warms up for the same share of its steps.
+        let lasting = |steps: u32, samples: usize| {
+            let share = f64::from(whole.warm_up) / f64::from(whole.steps);
+            let warm_up = options.warm_up.map(|_| share * f64::from(steps) / steps_per_epoch(samples));
+            Options { steps: Some(steps), epochs: None, warm_up, ..options.clone() }
+        };
+        let mut lengths = Vec::from_iter(sizes.iter().chain([&all]).map(|&samples| steps_for(samples)));
+        let of_subsets =
+            sizes.iter().zip(&lengths).map(|(&samples, &steps)| lasting(steps, samples)).collect();
+        lengths.dedup();
+        Ok((of_subsets, lengths.into_iter().map(|steps| lasting(steps, all)).collect()))
+    }
+}
