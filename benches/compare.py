@@ -66,7 +66,7 @@ def whole_process(binary: Path, numpy_peers: list[Path], rounds: int) -> None:
     commands: dict[str, Command] = {
         "centmax to .npy": [*select, "--method", "centmax", "--out", OURS],
         "centmax to .csv, with ranks": [*select, "--method", "centmax", "--out", WORK / "ours.csv"],
-        "spread to .npy": [*select, "--out", WORK / "spread.npy"],
+        "spread to .npy": [*select, "--method", "spread", "--out", WORK / "spread.npy"],
     }
     run(commands["centmax to .npy"])
     for peer in numpy_peers:

@@ -128,7 +128,10 @@ fn at_radius(radius: u32) -> inspect::Options {
 #[test]
 fn the_command_reads_the_training_split_from_the_folder() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-entsel"));
-    let output = command.args(["select", FASHION_MNIST, "--keep", "0.3", "--out", "-"]).output().unwrap();
+    let output = command
+        .args(["select", FASHION_MNIST, "--method", "spread", "--keep", "0.3", "--out", "-"])
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let (mut samples, mut kept) = ([0; 10], [0; 10]);
     for row in csv::Reader::from_reader(&output.stdout[..]).deserialize() {
@@ -155,16 +158,75 @@ fn the_built_in_sample_is_the_start_of_the_training_split() {
     }
 }
 
-#[test]
-fn the_default_recipe_reaches_pytorchs_accuracy() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-entsel"));
-    let output = command
-        .args(["train", FASHION_MNIST, "--steps", "1500", "--json"])
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    println!("test accuracy {}", summary["test_accuracy"]);
-    assert!(summary["test_accuracy"].as_f64().unwrap() >= 0.904);
+/// These take a minute or two on a CPU.
+mod training {
+    use gpu_entsel::data::Labels;
+
+    use super::*;
+
+    fn summary(line: &str, folder: &Path) -> serde_json::Value {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gpu-entsel"));
+        let output = command
+            .args(line.split(' '))
+            .args([FASHION_MNIST, "--json"])
+            .current_dir(folder)
+            .output()
+            .unwrap();
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    fn test_accuracy(options: &str, folder: &Path) -> f64 {
+        let accuracy =
+            summary(&format!("train --steps 1500{options}"), folder)["test_accuracy"].as_f64().unwrap();
+        println!("test accuracy{options}: {accuracy}");
+        accuracy
+    }
+
+    #[test]
+    fn the_default_recipe_reaches_pytorchs_accuracy() {
+        assert!(test_accuracy("", tempfile::tempdir().unwrap().path()) >= 0.904);
+    }
+
+    /// In PyTorch, a random tenth gives 87.7% with a deviation of about 0.2.
+    #[test]
+    fn a_predictive_tenth_beats_a_random_one_and_doubts_few_labels() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(summary("select --keep 10%", folder.path())["suspects"].as_u64().unwrap() < 900);
+        assert!(test_accuracy(" --subset selection.csv", folder.path()) >= 0.89);
+    }
+
+    #[test]
+    fn suspects_are_the_flipped_labels() {
+        let clean = Source { path: Some(FASHION_MNIST.into()), ..Source::default() }.open(&()).unwrap();
+        let mut rng = fastrand::Rng::with_seed(0);
+        let shifts =
+            Vec::from_iter((0..clean.len()).map(|_| if rng.f64() < 0.2 { rng.u32(1..10) } else { 0 }));
+        let labels = Vec::from_iter(
+            clean
+                .labels()
+                .classes()
+                .iter()
+                .zip(&shifts)
+                .map(|(class, shift)| i64::from((class + shift) % 10)),
+        );
+        let pixels = Vec::from_iter(
+            (0..clean.len()).flat_map(|sample| clean.values_of(sample).unwrap()).map(|value| value as u8),
+        );
+        let noisy = Dataset::from_values(&pixels, clean.shape(), Labels::from_numbers(&labels)).unwrap();
+
+        let selection = select(&Gpu::open(None).unwrap(), &noisy, &Options::default(), &()).unwrap();
+        let suspects = selection.guidance.unwrap().suspects;
+        let count = |counts: fn(bool, bool) -> bool| {
+            suspects
+                .iter()
+                .zip(&shifts)
+                .filter(|&(&is_suspect, &shift)| counts(is_suspect, shift > 0))
+                .count() as f64
+        };
+        let found = count(|is_suspect, is_flipped| is_suspect && is_flipped);
+        let (precision, recall) =
+            (found / count(|is_suspect, _| is_suspect), found / count(|_, is_flipped| is_flipped));
+        println!("precision {precision:.4}, recall {recall:.4}");
+        assert!(precision >= 0.95 && recall >= 0.93);
+    }
 }

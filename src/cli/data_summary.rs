@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::terminal;
 use crate::data::{Roster, Source};
+pub(super) use crate::report::share;
 use crate::{Levels, Unreadable};
 
 #[derive(Serialize)]
@@ -73,10 +74,4 @@ pub fn unused_scale(source: &Source, levels: &[Levels]) -> Option<String> {
     is_unused.then(|| {
         "--scale changed nothing: it sets the grey levels only of fractions that it brings into 0..1".into()
     })
-}
-
-/// As in `300 (30.0%)`.
-pub fn share(kept: usize, samples: usize) -> String {
-    let percent = 100.0 * kept as f64 / samples as f64;
-    if percent < 0.1 { format!("{kept} (under 0.1%)") } else { format!("{kept} ({percent:.1}%)") }
 }

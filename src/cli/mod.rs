@@ -12,6 +12,7 @@ mod outputs;
 mod picking;
 mod predict;
 mod progress;
+mod report_file;
 mod score_summary;
 mod select;
 mod terminal;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::out_file::OutFile;
 use super::progress::Progress;
+use super::report_file::ReportFile;
 use crate::data::{Dataset, Draft, Export, Located, write_indices};
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -112,17 +113,22 @@ impl Outputs {
             Some(Export::new(path.as_ref()?, source).map(|export| (export, kept)))
         });
         let exports = exports.collect::<Result<Vec<_>>>()?;
+        let outputs = Self { file, kind: out.kind, exports };
+        outputs.check_apart(&ReportFile(None)).map(|()| outputs)
+    }
 
-        let mut taken = Vec::from_iter(file.target.clone());
-        for path in exports.iter().flat_map(|(export, _)| export.paths()) {
+    pub fn check_apart(&self, report: &ReportFile) -> Result<()> {
+        let files = std::iter::once(&self.file).chain(&report.0).filter_map(|file| file.target.clone());
+        let mut taken = Vec::<PathBuf>::new();
+        for path in files.chain(self.exports.iter().flat_map(|(export, _)| export.paths())) {
             ensure!(
                 !taken.iter().any(|other| other.starts_with(&path) || path.starts_with(other)),
-                "two outputs would meet in {}; give --out, --export and --export-rest each a place of its own",
+                "two outputs would meet in {}; give --out, --export, --export-rest and --report each a place of its own",
                 path.display()
             );
             taken.push(path);
         }
-        Ok(Self { file, kind: out.kind, exports })
+        Ok(())
     }
 
     pub fn check_data(&self, dataset: &Dataset) -> Result<()> {

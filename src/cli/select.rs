@@ -4,10 +4,13 @@ use serde::Serialize;
 
 use super::common::{self, Audience, Common, RunSummary};
 use super::data_summary::{self, DataSummary};
+use super::out_file::Written;
 use super::outputs::OutKind;
 use super::picking::Picking;
 use super::progress::Progress;
+use super::report_file::ReportArg;
 use crate::data::Dataset;
+use crate::report::Report;
 use crate::select::{Check, ClassSummary, Fallback, Keep, Method, Options, Selection, select, warm_up};
 use crate::{Result, Shape};
 
@@ -24,6 +27,9 @@ pub struct Args {
     pub picking: Picking,
 
     #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
     common: Common,
 }
 
@@ -36,13 +42,18 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         center: args.common.center,
         seed: args.common.seed.unwrap_or_default(),
         ranks: args.picking.out.kind == OutKind::Table,
-        pivots: false,
+        pivots: args.report.report.is_some(),
     };
     let (gpu, dataset, outputs) = args.common.open(&args.picking, &progress, |gpu| warm_up(gpu, &options))?;
+    let report = args.report.check(&dataset.origin().located)?;
+    outputs.check_apart(&report)?;
     let selection = select(&gpu, &dataset, &options, &progress)?;
+    let notes = notes(&dataset, &options, &selection);
+    let page = report.draft(&progress, &notes, || Report::of_selection(&dataset, &selection, &progress))?;
     outputs.write(&dataset, &selection.selected, &selection.indices, &progress, |out| {
         selection.write_csv(&dataset, out)
     })?;
+    page.map_or(Ok(()), Written::commit)?;
 
     let summary = Summary {
         samples: dataset.len(),
@@ -56,7 +67,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         shape: dataset.shape(),
         scale: dataset.scale().divisor,
         out: args.picking.out.path.display().to_string(),
-        run: RunSummary::new(&gpu, &progress, notes(&dataset, &options, &selection)),
+        run: RunSummary::new(&gpu, &progress, notes),
         per_class: &selection.classes,
     };
     summary.run.print(audience, &summary, || summary.lines(&dataset, args))?;
@@ -118,6 +129,7 @@ impl Summary<'_> {
         }
         lines.extend(self.run.lines());
         lines.extend(args.picking.lines(*kept, *samples));
+        lines.extend(args.report.line());
         lines
     }
 }

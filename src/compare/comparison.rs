@@ -114,7 +114,9 @@ impl Outcome {
 
 impl Comparison {
     pub(super) fn new(plan: &Plan) -> Self {
-        let (setting, results, notes) = Default::default();
+        let (setting, results) = Default::default();
+        let caution = "each method is scored on other samples, so one that leaves the easy ones looks best; --protocol held-out is the fair test";
+        let notes = Vec::from_iter((plan.protocol == Protocol::Remainder).then(|| caution.into()));
         let equal = plan.equal.unwrap_or(Equal::Steps);
         Self { protocol: plan.protocol, equal, seeds: plan.seeds, setting, results, reused: 0, notes }
     }

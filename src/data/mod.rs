@@ -28,6 +28,7 @@ mod samples;
 mod shrink;
 mod store;
 mod survey;
+mod thumbnail;
 mod transpose;
 
 pub use codec::Value;
@@ -44,3 +45,4 @@ pub(crate) use image::Fingerprint;
 pub use image::{Image, MAX_IMAGE_VALUES};
 pub use labels::Labels;
 pub use roster::Roster;
+pub use thumbnail::Thumbnail;

@@ -11,7 +11,7 @@ use super::survey::Survey;
 use crate::{Element, Result, Shape};
 
 /// The same proportions, with no side above `side`.
-pub(crate) fn within(shape: Shape, side: usize) -> Shape {
+pub(super) fn within(shape: Shape, side: usize) -> Shape {
     let longest = shape.height.max(shape.width).max(side);
     let [height, width] =
         [shape.height, shape.width].map(|own| ((own * side + longest / 2) / longest).max(1));
@@ -19,7 +19,7 @@ pub(crate) fn within(shape: Shape, side: usize) -> Shape {
 }
 
 /// `line` gives the values of a line of the image, whose shape is `from`.
-pub(crate) fn shrink(from: Shape, to: Shape, mut line: impl FnMut(usize, &mut [f32])) -> Vec<f32> {
+pub(super) fn shrink(from: Shape, to: Shape, mut line: impl FnMut(usize, &mut [f32])) -> Vec<f32> {
     let span = |place: usize, own: usize, wanted: usize| place * own / wanted..(place + 1) * own / wanted;
     let (mut values, mut sums) = (vec![0.0; from.line()], vec![0.0; from.line()]);
     let mut small = Vec::with_capacity(to.values());
@@ -92,5 +92,31 @@ impl Dataset {
         );
         let shrunk = Self::new(Samples::new(rows, shape), survey, self.labels().clone())?;
         shrunk.with_divisor(self.scale().divisor).map(Some)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Shape;
+    use crate::data::{Dataset, Labels};
+
+    #[test]
+    fn each_pixel_is_the_mean_of_its_box() {
+        let shape = Shape { height: 2, width: 5, channels: 2 };
+        let image = [[0u8, 1, 2, 1, 3, 0, 3, 0, 3, 1], [4, 1, 6, 0, 0, 0, 0, 0, 9, 2]].concat();
+        let shrunk = |gain: u8| {
+            let values = [vec![0; 20], image.iter().map(|value| gain * value).collect()].concat();
+            let dataset = Dataset::from_values(&values, shape, Labels::none(2)).unwrap();
+            assert!(dataset.shrunk(5).unwrap().is_none());
+            let shrunk = dataset.shrunk(2).unwrap().unwrap();
+            assert_eq!(
+                (shrunk.shape(), shrunk.scale().divisor),
+                (Shape { height: 1, width: 2, ..shape }, dataset.scale().divisor)
+            );
+            shrunk.values_of(1).unwrap()
+        };
+        // Pixels of few levels are not rounded.
+        assert!(shrunk(1).iter().zip([3.0, 0.75, 3.0, 0.5]).all(|(value, mean)| (value - mean).abs() < 1e-6));
+        assert_eq!(shrunk(22), [66.0, 17.0, 66.0, 11.0]);
     }
 }

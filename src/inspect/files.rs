@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
-use super::{Findings, Inspection, Options, inspect, sample_to_map};
+use super::{Curator, Findings, Gallery, Inspection, Options, inspect, sample_to_map};
 use crate::data::{Fingerprint, Image, Located, Opened, Roster, Shown};
 use crate::error::{ensure, joined};
 use crate::gpu::Gpu;
@@ -50,11 +50,44 @@ pub fn inspect_files(
         watch.has_failed.store(measured.is_err(), Ordering::Relaxed);
         (joined(reader), measured)
     });
-    let (gpu, measured) = measured?;
+    let (gpu, mut measured) = measured?;
     match opened? {
         Opened::Rows(dataset) => Ok((inspect(&gpu, &dataset, options, monitor)?, dataset.into_roster())),
-        Opened::Shown(roster) => Ok((Inspection::new(&roster, measured.findings(&roster, options)?), roster)),
+        Opened::Shown(roster) => {
+            let mut inspection = Inspection::new(&roster, measured.findings(&roster, options)?);
+            if options.gallery {
+                inspection.gallery =
+                    gallery(&gpu, Curator::new(&inspection, &roster), &roster, &measured, monitor)?;
+            }
+            Ok((inspection, roster))
+        }
     }
+}
+
+/// Decodes the few files that the curator wants once more, and holds one or two at a time.
+fn gallery(
+    gpu: &Gpu,
+    mut curator: Curator,
+    roster: &Roster,
+    measured: &Measured,
+    monitor: &dyn Monitor,
+) -> Result<Gallery> {
+    let indices = Vec::from_iter(curator.samples().into_iter().map(|sample| roster.index_of(sample)));
+    let (sender, images) = mpsc::sync_channel(0);
+    thread::scope(|scope| {
+        // Sending fails only once the drawing has.
+        let reader = scope.spawn(move || {
+            roster.origin().located.show_again(&indices, monitor, &|shown| drop(sender.send(shown)))
+        });
+        let drawn = images.into_iter().try_for_each(|Shown { index, image, .. }| {
+            let Some((sample, first)) = roster.sample_at(index).zip(measured.images[index as usize]) else {
+                return Ok(());
+            };
+            curator.show(gpu, sample, &Image { levels: first.levels, ..image }, monitor)
+        });
+        drawn.and(joined(reader))
+    })?;
+    Ok(curator.finish())
 }
 
 /// Sends image files in batches. Of any other source, nothing is sent.
@@ -166,7 +199,7 @@ impl Measured {
             Some(MeasuredImage { shape: *shape, levels: *levels, measures, fingerprint: shown.fingerprint });
     }
 
-    fn findings(self, roster: &Roster, options: &Options) -> Result<Findings> {
+    fn findings(&mut self, roster: &Roster, options: &Options) -> Result<Findings> {
         options.map.map(|index| sample_to_map(roster, index)).transpose()?;
         let (mut shapes, mut levels, mut measures, mut fingerprints) =
             <(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
@@ -178,6 +211,6 @@ impl Measured {
             fingerprints.push(image.fingerprint);
         }
         let radius = Some(options.radius.unwrap_or_default());
-        Ok(Findings { radius, shapes, levels, measures, fingerprints, map: self.map })
+        Ok(Findings { radius, shapes, levels, measures, fingerprints, map: self.map.take() })
     }
 }

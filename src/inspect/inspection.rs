@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::statistics::Tally;
-use super::{Duplicates, Statistics, duplicates};
+use super::{Duplicates, Gallery, Statistics, duplicates};
 use crate::data::{Fingerprint, Roster};
 use crate::design::Ebcle;
 use crate::measure::{EntropyMap, Measures, Radius};
@@ -45,6 +45,9 @@ pub struct Inspection {
     /// The one that [`Options::map`](super::Options::map) asked for.
     #[serde(skip)]
     pub map: Option<EntropyMap>,
+    /// Pictures for a report.
+    #[serde(skip)]
+    pub gallery: Gallery,
 }
 
 /// What one class holds.
@@ -107,7 +110,13 @@ impl Inspection {
             measures,
             duplicate_of,
             map,
+            gallery: Gallery::default(),
         }
+    }
+
+    /// Zero for a feature vector.
+    pub(crate) fn local_entropy_of(&self, sample: usize) -> f32 {
+        self.measures[sample].local_entropy_bits.unwrap_or_default()
     }
 
     /// Writes `index,label,local_entropy,shannon_entropy,snr,duplicate_of` for each sample, in source

@@ -19,6 +19,7 @@
 mod duplicates;
 #[cfg(feature = "formats")]
 mod files;
+mod gallery;
 mod inspection;
 mod statistics;
 
@@ -27,6 +28,8 @@ use serde::{Deserialize, Serialize};
 pub use duplicates::Duplicates;
 #[cfg(feature = "formats")]
 pub use files::inspect_files;
+use gallery::Curator;
+pub use gallery::Gallery;
 use inspection::Findings;
 pub use inspection::{ClassStatistics, Inspection};
 pub use statistics::{Spread, Spreads, Statistics};
@@ -47,6 +50,8 @@ pub struct Options {
     pub center: bool,
     /// The position in the source of the image to make an entropy map of.
     pub map: Option<u32>,
+    /// Make small pictures of some samples and of their maps.
+    pub gallery: bool,
 }
 
 /// Measures every sample, and looks for those that are constant or repeated.
@@ -62,7 +67,16 @@ pub fn inspect(gpu: &Gpu, dataset: &Dataset, options: &Options, monitor: &dyn Mo
     let (measures, map) = measure_rows(gpu, dataset, (radius, options.center), mapped, monitor)?;
     let (shapes, levels, fingerprints) =
         (vec![shape], vec![dataset.levels()], dataset.fingerprints(monitor)?);
-    Ok(Inspection::new(dataset.roster(), Findings { radius, shapes, levels, measures, fingerprints, map }))
+    let mut inspection =
+        Inspection::new(dataset.roster(), Findings { radius, shapes, levels, measures, fingerprints, map });
+    if options.gallery && dataset.has_images() {
+        let mut curator = Curator::new(&inspection, dataset.roster());
+        for sample in curator.samples() {
+            curator.show(gpu, sample, &dataset.image(sample)?, monitor)?;
+        }
+        inspection.gallery = curator.finish();
+    }
+    Ok(inspection)
 }
 
 fn sample_to_map(roster: &Roster, index: u32) -> Result<usize> {

@@ -11,9 +11,12 @@ fn cells(name: &str, estimate: &Estimate, gain: f64, places: usize) -> [(String,
     let half = estimate.interval.map(|[low, high]| format!(" ± {:.places$}", gain * (high - low) / 2.0));
     let mean = estimate.mean.map(|mean| format!("{:.places$}{}", gain * mean, half.unwrap_or_default()));
     let difference = estimate.difference.map(|difference| format!("{:+.places$}", gain * difference));
-    let p_value = estimate.p_value.map(|p| if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") });
-    [(name, mean), ("gain", difference), ("p", p_value)]
-        .map(|(name, cell)| (name.into(), cell.unwrap_or_default()))
+    let p = estimate.p_value.map(p_value);
+    [(name, mean), ("gain", difference), ("p", p)].map(|(name, cell)| (name.into(), cell.unwrap_or_default()))
+}
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }
 }
 
 fn seconds(seconds: f64) -> String {

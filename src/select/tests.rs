@@ -118,8 +118,11 @@ fn check(gpu: &Gpu, rows: &Rows, labels: &[u32], options: &Options) {
                 Method::Spread => {
                     assert_same(gpu, &kept, &Vec::from_iter(reference::spread(class.len() as u32, quota)))
                 }
-                Method::Random => assert_eq!(kept.len(), quota as usize),
+                Method::Random | Method::Predictive => assert_eq!(kept.len(), quota as usize),
             }
+        }
+        if let Some(own) = &selection.pivots {
+            assert_close(gpu, &Vec::from_iter(own.iter().map(|&value| f64::from(value))), &pivots, 2e-5);
         }
         assert_eq!(selection.ranks, options.ranks.then_some(ranks));
         assert!(selection.indices.is_sorted() && selection.indices.len() == total(&quotas));
@@ -147,7 +150,7 @@ proptest! {
         let mut rows = Rows::random(rng, element, Shape { height, width, channels: 1 }, count);
         // Mostly blank images give centring something to do.
         rows.values.iter_mut().filter(|_| rng.usize(..height * width) > 2).for_each(|value| *value = 0.0);
-        let options = Options { keep: share(&format!("{percent}%")), method, balance, center, seed, ranks };
+        let options = Options { keep: share(&format!("{percent}%")), method, balance, center, seed, ranks, pivots: true };
         let devices = devices();
         let gpu = if cramped { &devices.cramped } else { &devices.owned };
         check(gpu, &rows, &random_labels(rng, count, classes), &options);
@@ -169,7 +172,12 @@ fn windows_stay_on_the_device_or_take_turns() {
     // 8 and 50 windows on the cramped device, and two on the owned one in the software profile.
     for (gpu, count) in [(&devices.cramped, 301), (&devices.cramped, 2001), (&devices.owned, 17_001)] {
         let rows = Rows::random(rng, Element::U8, Shape { height: 28, width: 28, channels: 1 }, count);
-        check(gpu, &rows, &random_labels(rng, count, 3), &Options { center: true, ..Options::default() });
+        check(
+            gpu,
+            &rows,
+            &random_labels(rng, count, 3),
+            &Options { method: Method::Spread, center: true, ..Options::default() },
+        );
     }
 }
 

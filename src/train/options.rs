@@ -1,5 +1,7 @@
 //! What a user asks of training, and the recipe that fills in the rest.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Optimizer, Schedule};
@@ -195,5 +197,15 @@ impl Recipe {
     /// The learning rate of a step, which counts from 0.
     pub fn rate(&self, step: u32) -> f64 {
         self.lr * self.schedule.share(step, self.steps, self.warm_up)
+    }
+}
+
+impl fmt::Display for Recipe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} steps of {} in {} epochs, ", self.steps, self.batch, self.epochs())?;
+        self.optimizer.serialize(&mut *f)?;
+        write!(f, ", ")?;
+        self.schedule.serialize(&mut *f)?;
+        write!(f, " at a rate of {}", self.lr as f32)
     }
 }

@@ -2,11 +2,13 @@
 
 mod bad_input;
 mod cifar;
+mod compare;
 mod damage;
 mod export;
 mod folders;
 mod idx;
 mod inspect;
+mod predictive;
 mod resume;
 mod select;
 mod support;

@@ -8,13 +8,22 @@ use crate::support::*;
 fn without_data_it_runs_on_the_sample_and_says_so() {
     let folder = Folder::new();
     let run = folder.ok("select");
-    for part in
-        ["the built-in sample", "2000 of 28×28", "divided by 255", "1000 (50.0%) by spread", "device", "time"]
-    {
+    for part in [
+        "the built-in sample",
+        "2000 of 28×28",
+        "divided by 255",
+        "1000 (50.0%) by predictive",
+        "device",
+        "time",
+    ] {
         assert!(run.stdout.contains(part), "{part}: {}", run.stdout);
     }
     // The first 2,000 images hold 194 T-shirts.
-    assert!(run.stdout.contains("class  samples  kept  scores\n0          194    97  6."), "{}", run.stdout);
+    assert!(
+        run.stdout.contains("class  samples  kept  scores            suspects\n0          194    97  6."),
+        "{}",
+        run.stdout
+    );
     assert!(run.stdout.ends_with("wrote    selection.csv\n"));
     assert!(run.stderr.starts_with("note: this ran on a built-in sample") && run.stderr.lines().count() == 1);
     assert_eq!(folder.files(), [folder.path("selection.csv")]);
@@ -91,7 +100,7 @@ fn balance_is_suggested_and_keeps_rare_classes_whole() {
     };
     assert!(folder.ok("select .").stderr.contains("--balance"));
     assert_eq!(kept(&folder.json("select .")), [20, 2]);
-    assert_eq!(folder.ok("select . --balance").stderr, "");
+    assert_eq!(folder.ok("select . --balance --method spread").stderr, "");
     assert_eq!(kept(&folder.json("select . --balance")), [18, 4]);
 }
 

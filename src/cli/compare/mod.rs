@@ -10,9 +10,12 @@ use serde::Serialize;
 use super::common::{Audience, RunSummary};
 use super::job_args::JobArgs;
 use super::progress::Progress;
+use super::report_file::ReportArg;
 use super::terminal;
 use crate::compare::{Comparison, Equal, Folder, Plan, Protocol, Variant, compare};
+use crate::data::Located;
 use crate::error::ensure;
+use crate::report::Report;
 use crate::select::{Fraction, Method};
 use crate::{Error, Result};
 use vary::Vary;
@@ -67,6 +70,9 @@ pub struct Args {
     resume: bool,
 
     #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
     job: JobArgs,
 }
 
@@ -114,6 +120,12 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     );
     let folder = Folder::open(&args.out)?;
     let plan = args.plan(&folder)?;
+    if args.report.report.as_ref().and_then(|report| report.parent()) == Some(&args.out) {
+        std::fs::create_dir_all(&args.out)
+            .map_err(Error::io(&args.out, "give --out a folder that you can write to"))?;
+    }
+    // No format of data is a web page, so the report cannot be one of the inputs.
+    let report = args.report.check(&Located::default())?;
     let gpu = args.job.common.open_gpu()?;
 
     progress.start_drafts();
@@ -125,12 +137,15 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     }
     let comparison = compared?;
 
+    report.write(&progress, &comparison.notes, || Ok(Report::of_comparison(&comparison)))?;
+
     let run = RunSummary::new(&gpu, &progress, text::notes(&comparison));
     let summary = Summary { comparison: &comparison, out: args.out.display().to_string(), run };
     summary.run.print(audience, &summary, || {
         let mut lines = text::lines(&comparison);
         lines.extend(summary.run.lines());
         lines.push(format!("wrote    {}", summary.out));
+        lines.extend(args.report.line());
         lines
     })
 }

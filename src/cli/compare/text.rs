@@ -19,12 +19,6 @@ pub fn lines(comparison: &Comparison) -> Vec<String> {
 
 pub fn notes(comparison: &Comparison) -> Vec<String> {
     let mut notes = comparison.notes.clone();
-    if comparison.protocol == Protocol::Remainder {
-        notes.push(
-            "each method is scored on other samples, so one that leaves the easy ones looks best; --protocol held-out is the fair test"
-                .into(),
-        );
-    }
     let trainings = comparison.results.len() * comparison.seeds as usize;
     if comparison.reused > 0 {
         notes.push(format!(

@@ -12,10 +12,11 @@ use super::data_summary::DataSummary;
 use super::out_file::OutFile;
 use super::outputs::Out;
 use super::progress::Progress;
+use super::report_file::{ReportArg, ReportFile};
 use crate::data::{Located, Roster};
 use crate::inspect::{Inspection, Options};
 use crate::measure::Radius;
-use crate::report::write_map_png;
+use crate::report::{Report, sample_name, write_map_png};
 use crate::{Result, Shape};
 
 #[derive(clap::Args)]
@@ -38,6 +39,9 @@ pub struct Args {
     map_index: u32,
 
     #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
     common: Common,
 }
 
@@ -57,12 +61,17 @@ fn parse_index(text: &str) -> Result<u32, &'static str> {
 pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
     let map = args.map.as_ref().map(|_| args.map_index);
-    let options = Options { radius: args.radius, center: args.common.center, map };
+    let options = Options {
+        radius: args.radius,
+        center: args.common.center,
+        map,
+        gallery: args.report.report.is_some(),
+    };
     let (gpu, files, inspection, roster) =
         args.common.inspect(&options, &progress, |located| Files::check(args, located))?;
-    files.write(args, &inspection, &roster, &progress)?;
-
     let notes = text::notes(&inspection, &roster, &args.common.source);
+    files.write(args, &inspection, &roster, &notes, &progress)?;
+
     let summary = Summary {
         inspection: &inspection,
         data: DataSummary::of(&roster),
@@ -75,8 +84,9 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         let mut lines = text::lines(&inspection, &roster, summary.shape);
         lines.extend(summary.run.lines());
         lines.extend(args.out.iter().map(Out::line));
-        let mapped = text::sample_name(&roster, args.map_index);
+        let mapped = sample_name(&roster, args.map_index);
         lines.extend(summary.map.iter().map(|map| format!("wrote    {map} (the map of {mapped})")));
+        lines.extend(args.report.line());
         lines
     })?;
     common::close(gpu, (roster, inspection));
@@ -101,6 +111,7 @@ struct Summary<'a> {
 struct Files {
     table: Option<OutFile>,
     map: Option<OutFile>,
+    report: ReportFile,
 }
 
 impl Files {
@@ -108,6 +119,7 @@ impl Files {
         Ok(Self {
             table: args.out.as_ref().map(|out| OutFile::check(&out.path, "--out", source)).transpose()?,
             map: args.map.as_ref().map(|map| OutFile::check(map, "--map", source)).transpose()?,
+            report: args.report.check(source)?,
         })
     }
 
@@ -117,10 +129,12 @@ impl Files {
         args: &Args,
         inspection: &Inspection,
         roster: &Roster,
+        notes: &[String],
         progress: &Progress,
     ) -> Result<()> {
         progress.clear();
-        let mut drafts = Vec::new();
+        let mut drafts =
+            Vec::from_iter(self.report.draft(progress, notes, || Report::of_inspection(roster, inspection))?);
         if let (Some(file), Some(path), Some(map)) = (&self.map, &args.map, &inspection.map) {
             let is_picture = has_extension(path, "png");
             drafts.push(file.write(progress, |out| {

@@ -6,6 +6,7 @@ use crate::data::{Roster, Source};
 use crate::design::Ebcle;
 use crate::inspect::{Duplicates, Inspection, Spread, Statistics};
 use crate::measure::Measures;
+use crate::report::sample_name;
 
 /// Of each sort of finding.
 const EXAMPLES: usize = 3;
@@ -133,15 +134,6 @@ pub fn notes(inspection: &Inspection, roster: &Roster, source: &Source) -> Vec<S
     }
     notes.extend(data_summary::unused_scale(source, &inspection.levels));
     notes
-}
-
-/// Its path, or else its index.
-pub fn sample_name(roster: &Roster, index: u32) -> String {
-    roster
-        .origin()
-        .located
-        .path_of(index)
-        .map_or_else(|| format!("sample {index}"), |path| path.display().to_string())
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -10,8 +10,10 @@ use super::common::{Audience, RunSummary};
 use super::data_summary::DataSummary;
 use super::job_args::JobArgs;
 use super::progress::Progress;
+use super::report_file::ReportArg;
 use super::terminal;
 use crate::error::ensure;
+use crate::report::Report;
 use crate::train::{Epoch, Recipe, Session, Training};
 use crate::{Error, Result, Shape};
 
@@ -27,6 +29,9 @@ pub struct Args {
     resume: bool,
 
     #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
     job: JobArgs,
 }
 
@@ -38,6 +43,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     );
     let session = Session::new(args.out.as_deref(), args.resume, |earlier| args.job.job(earlier))?;
     let (gpu, data) = args.job.common.open_beside(|| session.job().open(&progress))?;
+    let report = args.report.check(&data.training.origin().located)?;
     let (examples, [validation, test]) = session.job().examples(&data)?;
     let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
     let misfit = test.as_ref().and_then(|test| training.model().input.divisor_for(test.dataset()).err());
@@ -55,12 +61,15 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let scored =
         trained.and_then(|()| test.as_ref().map(|test| training.predict(test, &progress)).transpose());
     progress.clear();
-    let scores =
-        scored.inspect_err(|error| text::say_what_is_kept(error, &session))?.and_then(|test| test.scores);
+    let predictions = scored.inspect_err(|error| text::say_what_is_kept(error, &session))?;
+    let scores = predictions.as_ref().and_then(|predictions| predictions.scores.clone());
 
     let test_samples = test.as_ref().map_or(0, |test| test.samples().len());
     let mut notes = text::notes(args, &session, &data, &training, scores.as_ref());
     notes.extend(leak);
+    report.write(&progress, &notes, || {
+        Report::of_training(&training, test.as_ref().zip(predictions.as_ref()))
+    })?;
     let (model, recipe) = (training.model(), training.recipe());
     let summary = Summary {
         model: model.architecture.to_string(),
@@ -83,7 +92,9 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         out: session.path().display().to_string(),
         run: RunSummary::new(&gpu, &progress, notes),
     };
-    summary.run.print(audience, &summary, || summary.closing(&data, scores.as_ref()))
+    summary.run.print(audience, &summary, || {
+        summary.closing(&data, scores.as_ref()).into_iter().chain(args.report.line()).collect()
+    })
 }
 
 #[derive(Serialize)]

@@ -4,7 +4,7 @@ use super::{Args, Summary};
 use crate::Error;
 use crate::cli::{data_summary, score_summary, terminal};
 use crate::nn::Architecture;
-use crate::train::{Data, Epoch, Examples, Recipe, Scores, Session, Training};
+use crate::train::{Data, Epoch, Examples, Scores, Session, Training};
 
 impl Summary<'_> {
     pub(super) fn closing(&self, data: &Data, scores: Option<&Scores>) -> Vec<String> {
@@ -50,14 +50,7 @@ pub(super) fn opening(data: &Data, training: &Training, validation: Option<&Exam
         model.architecture,
         training.graph().parameter_count()
     ));
-    let Recipe { steps, batch, optimizer, schedule, lr, .. } = recipe;
-    let [optimizer, schedule] = [serde_json::json!(optimizer), serde_json::json!(schedule)]
-        .map(|name| name.to_string().replace('"', ""));
-    lines.push(format!(
-        "recipe   {steps} steps of {batch} in {} epochs, {optimizer}, {schedule} at a rate of {}",
-        recipe.epochs(),
-        *lr as f32
-    ));
+    lines.push(format!("recipe   {recipe}"));
     lines
 }
 

@@ -49,6 +49,12 @@ impl Located {
         }
         Ok(Opened::Shown(dataset.into_roster()))
     }
+
+    /// Shows the image files with these indices once more.
+    pub(crate) fn show_again(&self, indices: &[u32], monitor: &dyn Monitor, viewer: Viewer) -> Result<()> {
+        let own_sizes = &OwnSizes::new(viewer, &self.source).only(indices);
+        load(self, &Reading { own_sizes: Some(own_sizes), ..Reading::new(&self.source, monitor) }).map(drop)
+    }
 }
 
 fn open(

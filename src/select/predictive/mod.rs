@@ -118,8 +118,8 @@ impl Guide {
             }
             Err(error) => return Err(error),
         };
-        let suspects = verdict::suspects(&study.verdicts, dataset.labels().counts().len());
         let classes = order::by_leaf(dataset.labels(), &std::mem::take(&mut study.leaves));
+        let suspects = verdict::suspects(&study.verdicts, &classes);
         Ok(Ok(Self { shrunk, center, seed, study, suspects, classes }))
     }
 

@@ -86,13 +86,28 @@ pub fn as_if_unseen(verdicts: &mut [Verdict], seen: &[u32], unseen: &[u32]) {
 ///
 /// Wrong labels teach a network that any label is possible, so the bar rises with their share. That share shows
 /// where the network is surest: a hard case is then seldom far-fetched, and a wrong label as often as any class.
-pub fn suspects(verdicts: &[Verdict], classes: usize) -> Vec<bool> {
-    let mut confidences = Vec::from_iter(verdicts.iter().map(|verdict| verdict.confidence));
-    let median = *confidences.select_nth_unstable_by(verdicts.len() / 2, f32::total_cmp).1;
-    let surest = || verdicts.iter().filter(|verdict| verdict.confidence >= median);
+/// A class that the network has hardly learnt is judged by what its own samples usually get.
+pub fn suspects(verdicts: &[Verdict], members: &[Vec<u32>]) -> Vec<bool> {
+    let classes = members.len();
+    let usual_confidence = median(verdicts.iter().map(|verdict| verdict.confidence));
+    let surest = || verdicts.iter().filter(|verdict| verdict.confidence >= usual_confidence);
     let far_fetched =
         surest().filter(|verdict| verdict.is_far_fetched).count() as f32 / surest().count() as f32;
     let wrong = far_fetched * (classes - 1) as f32 / far_fetched_classes(classes) as f32;
-    let bar = (0.1 + 6.0 * wrong).min(0.8) / classes.max(10) as f32;
-    verdicts.iter().map(|verdict| verdict.label_probability < bar).collect()
+    let at_least_ten = classes.max(10) as f32;
+    let bar = (0.1 / at_least_ten + 6.0 * wrong / classes as f32).min(0.8 / at_least_ten);
+
+    let mut suspects = vec![false; verdicts.len()];
+    let probability = |&sample: &u32| verdicts[sample as usize].label_probability;
+    for members in members {
+        let bar = bar.min(median(members.iter().map(probability)) / 4.0);
+        members.iter().for_each(|sample| suspects[*sample as usize] = probability(sample) < bar);
+    }
+    suspects
+}
+
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values = Vec::from_iter(values);
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f32::total_cmp).1
 }

@@ -51,6 +51,10 @@ impl<'a> OwnSizes<'a> {
         Self { viewer, divisor, skips_unreadable, is_lost, seen, only }
     }
 
+    pub fn only(self, indices: &[u32]) -> Self {
+        Self { only: Some(indices.iter().copied().collect()), ..self }
+    }
+
     pub fn wants(&self, index: u32) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(&index))
     }
