@@ -15,7 +15,7 @@ pub struct JobArgs {
 
     /// The channels of the first stage, or a DenseNet's growth
     #[arg(long, value_name = "N")]
-    width: Option<usize>,
+    pub width: Option<usize>,
 
     /// Train only on what `select` kept: its .csv, .npy or .txt
     #[arg(long, value_name = "FILE")]

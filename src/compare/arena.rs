@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::Protocol;
 use crate::error::ensure;
-use crate::nn::Model;
 use crate::train::{Data, Examples, HeldOut, Job, random_stream};
 use crate::{Error, Monitor, Result};
 
@@ -36,8 +35,9 @@ impl<'a> Arena<'a> {
         let mut pool = Examples::all(dataset);
         let mut set_aside = |share: f64, flag: &str| {
             split_off(&mut pool, share, seed, monitor)?.ok_or_else(|| {
-                let problem = format!("a share of {share} comes to no sample of any class");
-                Error::Invalid(format!("{problem}; give {flag} a larger share, or other data"))
+                Error::Invalid(format!(
+                    "no class can spare a sample and all its copies; name other data with {flag}"
+                ))
             })
         };
         let test = match (&data.test, &job.test) {
@@ -69,25 +69,31 @@ impl<'a> Arena<'a> {
         Ok(Self { protocol, pool, validation, test, digest })
     }
 
+    /// What makes the test less than it seems.
+    pub fn cautions(&self, data: &Data, monitor: &dyn Monitor) -> Result<Vec<String>> {
+        let Some(test) = &self.test else { return Ok(Vec::new()) };
+        if data.test.is_some() {
+            return Ok(Vec::from_iter(test.leak_note(&self.pool, monitor)?));
+        }
+        let classes = test.dataset().labels().members(test.samples().iter().copied());
+        let unscored = classes.iter().filter(|members| members.is_empty()).count();
+        let cautions = [
+            (unscored > 0).then(|| format!("{unscored} of the classes could not spare a test sample, and are not scored")),
+            data.subset.as_ref().map(|_| {
+                "the subset was picked before the test set was split off, and may know it; --test names other data".into()
+            }),
+        ];
+        Ok(cautions.into_iter().flatten().collect())
+    }
+
     /// Of the classes that the pool has.
     pub fn class_counts(&self) -> Vec<u32> {
         let classes = self.pool.dataset().labels().members(self.pool.samples().iter().copied());
         classes.iter().map(|members| members.len() as u32).filter(|&count| count > 0).collect()
     }
-
-    pub fn check_fit(&self, model: &Model) -> Result<()> {
-        for (name, examples) in [("test", &self.test), ("validation", &self.validation)] {
-            if let Some(Err(error)) =
-                examples.as_ref().map(|examples| model.input.divisor_for(examples.dataset()))
-            {
-                return Err(Error::Invalid(format!("the {name} data does not fit: {error}")));
-            }
-        }
-        Ok(())
-    }
 }
 
-/// Takes about a share of each class out of the pool. Samples with the same values go or stay together.
+/// Takes about a share of each class out of the pool, and at least one. Samples with the same values go or stay together.
 fn split_off<'a>(
     pool: &mut Examples<'a>,
     share: f64,
@@ -98,7 +104,8 @@ fn split_off<'a>(
     let class_of = |sample: u32| dataset.labels().classes()[sample as usize] as usize;
     let mut left = vec![0; dataset.labels().counts().len()];
     samples.iter().for_each(|&sample| left[class_of(sample)] += 1);
-    let mut wanted = Vec::from_iter(left.iter().map(|&count| (share * f64::from(count)).round() as i64));
+    let mut wanted =
+        Vec::from_iter(left.iter().map(|&count| ((share * f64::from(count)).round() as i64).max(1)));
 
     let (mut random, mut lots) = (random_stream(seed, u64::MAX - 2), FxHashMap::default());
     let draw =

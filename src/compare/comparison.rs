@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::arena::Arena;
-use super::plan::Cell;
+use super::plan::{Cell, full_name};
 use super::trial::{Figures, Trial};
 use super::{Equal, Estimate, Plan, Protocol};
 use crate::select::{Fraction, Method};
@@ -69,6 +69,8 @@ pub struct Outcome {
     pub model: String,
     /// The steps of each training.
     pub steps: u32,
+    /// For all the data: the share whose steps those are, if they are fewer than its own.
+    pub as_long_as: Option<Fraction>,
     /// What it was tested against: `random`, or the name of the first variant.
     pub baseline: Option<String>,
     /// On what the protocol scores.
@@ -110,6 +112,11 @@ impl Outcome {
     pub fn name(&self) -> String {
         self.method.map_or("all".into(), |method| method.to_string())
     }
+
+    /// As in `predictive 10%, lr=0.01`.
+    pub fn full_name(&self) -> String {
+        full_name(self.method.map(|method| (method, self.keep)), &self.variant)
+    }
 }
 
 impl Comparison {
@@ -127,22 +134,25 @@ impl Comparison {
 
     pub(super) fn describe(&mut self, arena: &Arena, data: &Data, monitor: &dyn Monitor) -> Result<()> {
         data.all_notes().into_iter().for_each(|note| self.note(note));
-        let leak = arena
-            .test
-            .as_ref()
-            .filter(|_| data.test.is_some())
-            .map(|test| test.leak_note(&arena.pool, monitor));
-        leak.transpose()?.flatten().into_iter().for_each(|note| self.note(note));
+        arena.cautions(data, monitor)?.into_iter().for_each(|note| self.note(note));
+        let setting = Setting {
+            data: data.training.origin().place(),
+            split: data.training.origin().located.split().map(Into::into),
+            samples: arena.pool.samples().len(),
+            classes: arena.class_counts().len(),
+            shape: Some(data.training.shape()),
+            test_data: data.test.as_ref().map(|test| test.origin().place()),
+            test_samples: arena.test.as_ref().map_or(0, |test| test.samples().len()),
+        };
         if self.results.is_empty() {
-            self.setting = Setting {
-                data: data.training.origin().place(),
-                split: data.training.origin().located.split().map(Into::into),
-                samples: arena.pool.samples().len(),
-                classes: arena.class_counts().len(),
-                shape: Some(data.training.shape()),
-                test_data: data.test.as_ref().map(|test| test.origin().place()),
-                test_samples: arena.test.as_ref().map_or(0, |test| test.samples().len()),
-            };
+            self.setting = setting;
+        } else if (&setting.test_data, setting.test_samples)
+            != (&self.setting.test_data, self.setting.test_samples)
+        {
+            self.note(
+                "the variants are scored on different test sets, so a gain may only mean an easier one"
+                    .into(),
+            );
         }
         Ok(())
     }
@@ -153,7 +163,7 @@ impl Comparison {
             self.note(format!("for {seeds} of {} seeds, {fallback}", trials.len()));
         });
         if trials.iter().any(|trial| trial.figures.is_none()) {
-            self.note(format!("{} diverged; give a lower --lr", cell.name()));
+            self.note(format!("training with {} diverged; give a lower --lr", cell.name()));
         }
         let estimate =
             |figure: fn(Figures) -> f64| Estimate::of(trials.iter().map(|trial| trial.figures.map(figure)));
@@ -175,6 +185,7 @@ impl Comparison {
             variant: cell.variant.clone(),
             model: cell.options.model.to_string(),
             steps: cell.options.steps.unwrap_or_default(),
+            as_long_as: cell.as_long_as,
             baseline: None,
             accuracy: estimate(|figures| figures.accuracy),
             balanced_accuracy: estimate(|figures| figures.balanced_accuracy),
@@ -190,21 +201,16 @@ impl Comparison {
     pub(super) fn test_against_baselines(&mut self, plan: &Plan) {
         self.results.sort_by_key(|own| plan.variants.iter().position(|variant| variant.name == own.variant));
         let (results, first) = (self.results.clone(), &plan.variants[0].name);
-        let like = |own: &Outcome, method, variant: &Option<String>| {
-            let is_like =
-                |other: &&Outcome| (other.method, other.keep, &other.variant) == (method, own.keep, variant);
-            Vec::from_iter(results.iter().filter(is_like))
-        };
         for own in &mut self.results {
-            let (name, rivals) = match own.method {
+            let (name, method, variant) = match own.method {
                 None | Some(Method::Random) if own.variant == *first => continue,
-                None | Some(Method::Random) => (first.clone(), like(own, own.method, first)),
-                _ => (Some(Method::Random.to_string()), like(own, Some(Method::Random), &own.variant)),
+                None | Some(Method::Random) => (first.clone(), own.method, first),
+                _ => (Some(Method::Random.to_string()), Some(Method::Random), &own.variant),
             };
-            // With equal epochs, all the data is trained at several lengths.
-            let length =
-                like(own, own.method, &own.variant).iter().position(|other| other.steps == own.steps);
-            let Some(baseline) = length.and_then(|length| rivals.get(length)) else { continue };
+            let wanted = (method, variant, own.keep, own.as_long_as);
+            let is_wanted =
+                |other: &&Outcome| (other.method, &other.variant, other.keep, other.as_long_as) == wanted;
+            let Some(baseline) = results.iter().find(is_wanted) else { continue };
             own.baseline = name;
             own.accuracy.test_against(&baseline.accuracy);
             own.balanced_accuracy.test_against(&baseline.balanced_accuracy);

@@ -39,7 +39,9 @@ use trial::Trial;
 /// Runs the plan. A `folder` keeps each training once it is done, and supplies those that it has already.
 pub fn compare(gpu: &Gpu, plan: &Plan, folder: Option<&Folder>, monitor: &dyn Monitor) -> Result<Comparison> {
     let (given, plan) = (plan, &plan.completed()?);
-    let mut comparison = Comparison::new(plan);
+    let save =
+        |results: Option<&Comparison>| folder.iter().try_for_each(|folder| folder.save(given, results));
+    let (mut comparison, mut first_pool) = (Comparison::new(plan), None);
     let data_of = |job: &Job| {
         let options = Options { center: job.options.center, seed: job.options.seed, ..Options::default() };
         Job { options, ..job.clone() }
@@ -49,9 +51,9 @@ pub fn compare(gpu: &Gpu, plan: &Plan, folder: Option<&Folder>, monitor: &dyn Mo
         let job = &variants[0].job;
         let data = job.open(monitor)?;
         let arena = Arena::new(job, &data, plan.protocol, monitor)?;
-        let cells = plan.cells(variants, &arena)?;
+        let cells = plan.cells(variants, &arena, *first_pool.get_or_insert(arena.pool.samples().len()))?;
         comparison.describe(&arena, &data, monitor)?;
-        folder.map_or(Ok(()), |folder| folder.save(given, None))?;
+        save(None)?;
 
         let mut trials = vec![Vec::new(); cells.len()];
         for round in 0..plan.seeds as usize {
@@ -69,7 +71,8 @@ pub fn compare(gpu: &Gpu, plan: &Plan, folder: Option<&Folder>, monitor: &dyn Mo
                     Some(trial) => trial,
                     None => {
                         let trial = Trial::run(gpu, cell, &arena, &picker.pick(cell, monitor)?, monitor)?;
-                        entry.map_or(Ok(()), |entry| entry.write(&trial)).map(|()| trial)?
+                        entry.iter().try_for_each(|entry| entry.write(&trial))?;
+                        trial
                     }
                 });
             }
@@ -77,5 +80,6 @@ pub fn compare(gpu: &Gpu, plan: &Plan, folder: Option<&Folder>, monitor: &dyn Mo
         cells.iter().zip(&trials).for_each(|(cell, trials)| comparison.add(cell, trials));
     }
     comparison.test_against_baselines(plan);
-    folder.map_or(Ok(()), |folder| folder.save(given, Some(&comparison))).map(|()| comparison)
+    save(Some(&comparison))?;
+    Ok(comparison)
 }

@@ -92,15 +92,22 @@ impl Default for Plan {
 pub(super) struct Cell {
     /// None for all the data.
     pub subset: Option<(Method, Fraction)>,
+    /// For all the data: the share whose steps it is trained for, if those are fewer than its own.
+    pub as_long_as: Option<Fraction>,
     pub variant: Option<String>,
     pub options: Options,
 }
 
 impl Cell {
     pub fn name(&self) -> String {
-        let subset = self.subset.map_or("all".into(), |(method, keep)| format!("{method} {keep}"));
-        self.variant.iter().fold(subset, |subset, variant| format!("{subset}, {variant}"))
+        full_name(self.subset, &self.variant)
     }
+}
+
+/// As in `predictive 10%, lr=0.01`.
+pub(super) fn full_name(subset: Option<(Method, Fraction)>, variant: &Option<String>) -> String {
+    let parts = subset.map(|(method, keep)| format!("{method} {keep}")).into_iter().chain(variant.clone());
+    parts.reduce(|subset, variant| format!("{subset}, {variant}")).unwrap_or("all the data".into())
 }
 
 impl Plan {
@@ -133,7 +140,9 @@ impl Plan {
     }
 
     /// Those of one subset are neighbours. Whatever would stop one of them is refused now.
-    pub(super) fn cells(&self, variants: &[Variant], arena: &Arena) -> Result<Vec<Cell>> {
+    ///
+    /// Equal steps are measured out for a pool of `first_pool` samples, which is the first variant's.
+    pub(super) fn cells(&self, variants: &[Variant], arena: &Arena, first_pool: usize) -> Result<Vec<Cell>> {
         let (all, counts) = (arena.pool.samples().len(), arena.class_counts());
         let mut sizes = Vec::new();
         for &keep in &self.keep {
@@ -151,13 +160,22 @@ impl Plan {
                 Some(name) => Error::Invalid(format!("with {name}, {error}")),
                 None => error,
             };
-            let (of_subsets, of_all) = self.lengths(&variant.job.options, arena, &sizes).map_err(named)?;
-            let cell = |subset, options| Cell { subset, variant: variant.name.clone(), options };
-            for (&keep, options) in self.keep.iter().zip(of_subsets) {
-                subsets
-                    .extend(self.methods.iter().map(|&method| cell(Some((method, keep)), options.clone())));
+            let lasting = self.lengths(&variant.job.options, arena, first_pool).map_err(named)?;
+            let cell = |subset, as_long_as, options| Cell {
+                subset,
+                as_long_as,
+                variant: variant.name.clone(),
+                options,
+            };
+            let whole = lasting(all, all);
+            for (&keep, &kept) in self.keep.iter().zip(&sizes) {
+                subsets.extend(
+                    self.methods.iter().map(|&method| cell(Some((method, keep)), None, lasting(kept, kept))),
+                );
+                let shorter = Some(lasting(all, kept)).filter(|shorter| shorter.steps != whole.steps);
+                wholes.extend(shorter.map(|options| cell(None, Some(keep), options)));
             }
-            wholes.extend(of_all.into_iter().map(|options| cell(None, options)));
+            wholes.push(cell(None, None, whole));
         }
         let place = |(method, keep)| {
             (
@@ -172,43 +190,38 @@ impl Plan {
             .collect())
     }
 
-    /// The options for subsets of these sizes, and for all the data at each of their lengths and at its own.
+    /// Gives the options for training on so many samples, for as long as a subset of a second size takes.
     fn lengths(
         &self,
         options: &Options,
         arena: &Arena,
-        sizes: &[usize],
-    ) -> Result<(Vec<Options>, Vec<Options>)> {
-        let (all, model) = (arena.pool.samples().len(), arena.pool.model(options)?);
-        arena.check_fit(&model)?;
-        let (graph, mut options) = (model.graph()?, options.clone());
+        first_pool: usize,
+    ) -> Result<impl Fn(usize, usize) -> Options> {
+        let (model, has_equal_epochs) = (arena.pool.model(options)?, self.equal == Some(Equal::Epochs));
+        arena.test.iter().try_for_each(|test| test.check_fit("test", &model))?;
+        arena.validation.iter().try_for_each(|validation| validation.check_fit("validation", &model))?;
+        let (all, mut options) =
+            (if has_equal_epochs { arena.pool.samples().len() } else { first_pool }, options.clone());
         // A default must not depend on the model or the batch, since those may be what varies.
-        match (options.epochs.or(options.steps), self.equal) {
-            (None, Some(Equal::Epochs)) => options.epochs = Some(USUAL_EPOCHS),
-            (None, _) => {
+        match options.epochs.or(options.steps) {
+            None if has_equal_epochs => options.epochs = Some(USUAL_EPOCHS),
+            None => {
                 let steps = USUAL_EPOCHS as usize * all.div_ceil(128);
                 options.steps = Some(steps.clamp(*USUAL_STEPS.start(), *USUAL_STEPS.end()) as u32);
             }
-            _ => {}
+            Some(_) => {}
         }
-        let whole = Recipe::new(&options, &graph, all)?;
-        let steps_per_epoch = |samples: usize| samples.div_ceil(whole.batch) as f64;
-        let steps_for = |samples: usize| match self.equal {
-            Some(Equal::Epochs) => (f64::from(whole.steps) * steps_per_epoch(samples) / steps_per_epoch(all))
-                .round()
-                .max(1.0) as u32,
-            _ => whole.steps,
-        };
-        // Each run warms up for the same share of its steps.
-        let lasting = |steps: u32, samples: usize| {
-            let share = f64::from(whole.warm_up) / f64::from(whole.steps);
-            let warm_up = options.warm_up.map(|_| share * f64::from(steps) / steps_per_epoch(samples));
-            Options { steps: Some(steps), epochs: None, warm_up, ..options.clone() }
-        };
-        let mut lengths = Vec::from_iter(sizes.iter().chain([&all]).map(|&samples| steps_for(samples)));
-        let of_subsets =
-            sizes.iter().zip(&lengths).map(|(&samples, &steps)| lasting(steps, samples)).collect();
-        lengths.dedup();
-        Ok((of_subsets, lengths.into_iter().map(|steps| lasting(steps, all)).collect()))
+        let whole = Recipe::new(&options, &model.graph()?, all)?;
+        let batch = options.batch.map_or(128, |batch| batch as usize);
+        Ok(move |samples: usize, subset: usize| {
+            let [own, of_subset, of_all] =
+                [samples, subset, all].map(|samples| samples.div_ceil(batch) as f64);
+            let share = if has_equal_epochs { of_subset / of_all } else { 1.0 };
+            let steps = (f64::from(whole.steps) * share).round().max(1.0);
+            // Each run warms up for the same part of its steps.
+            let warm_up =
+                options.warm_up.map(|_| f64::from(whole.warm_up) / f64::from(whole.steps) * steps / own);
+            Options { steps: Some(steps as u32), epochs: None, warm_up, ..options.clone() }
+        })
     }
 }

@@ -13,7 +13,7 @@ pub struct Estimate {
     pub interval: Option<[f64; 2]>,
     /// The mean less that of the baseline, if there is one.
     pub difference: Option<f64>,
-    /// Of a two-sided t-test against the baseline, paired by seed.
+    /// Of a two-sided t-test against the baseline, paired by seed. There is none if every seed gains the same.
     pub p_value: Option<f64>,
     /// One for each seed.
     pub values: Vec<Option<f64>>,
@@ -46,8 +46,11 @@ impl Estimate {
         let differences = self.values.iter().zip(&baseline.values).map(|(&own, &other)| Some(own? - other?));
         let (difference, spread) = summarize(differences);
         self.difference = difference;
-        self.p_value = difference.zip(spread).map(|(difference, (error, t))| {
-            if difference == 0.0 { 1.0 } else { 2.0 * t.sf((difference / error).abs().min(f64::MAX.sqrt())) }
+        self.p_value = difference.zip(spread).and_then(|(difference, (error, t))| match difference.abs() {
+            0.0 => Some(1.0),
+            // On a small test set, each seed may gain the same few samples by chance.
+            distance if error < 1e-9 * distance => None,
+            distance => Some(2.0 * t.sf(distance / error)),
         });
     }
 }
@@ -83,7 +86,7 @@ mod tests {
         };
         assert_eq!(tested(of(&[0.5]), &[0.25]), (Some(0.5), None, None));
         assert_eq!(tested(of(&[1.0; 3]), &[1.0; 3]), (Some(1.0), Some([1.0; 2]), Some(1.0)));
-        assert!(tested(of(&[1.0; 3]), &[0.5; 3]).2.unwrap() < 1e-100);
+        assert_eq!(tested(of(&[0.3, 0.4, 0.8]), &[0.2, 0.3, 0.7]).2, None);
         assert_eq!(tested(Estimate::of([Some(0.5), None].into_iter()), &[0.5; 2]), (None, None, None));
     }
 }

@@ -3,7 +3,7 @@
 use super::codec::Codec;
 use super::shrink::{shrink, shrink_stored, within};
 use super::{Dataset, Image};
-use crate::{Result, Shape};
+use crate::{Levels, Result, Shape};
 
 /// An image with its channels last, and its values from 0 for black to 1 for white.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,25 @@ impl Image {
 impl Dataset {
     /// A sample as a picture with no side above `side`. A feature vector is folded into a square.
     pub fn thumbnail(&self, sample: usize, side: usize) -> Result<Thumbnail> {
-        Ok(Thumbnail::new(&self.values_of(sample)?, self.shape(), self.levels().range(), side))
+        Ok(self.thumbnail_of(&self.values_of(sample)?, side))
+    }
+
+    /// Of any values like a sample's. Unless they are an ordinary image they get their own scale, which no outlier can flatten.
+    pub(crate) fn thumbnail_of(&self, values: &[f32], side: usize) -> Thumbnail {
+        let mut range = self.levels().range();
+        if !self.has_images || !matches!(self.levels(), Levels::Pixels { bits: ..=8 } | Levels::Shares { .. })
+        {
+            let mut ascending = values.to_vec();
+            ascending.sort_by(f32::total_cmp);
+            let ends = |left_out: usize| {
+                [left_out, values.len() - 1 - left_out].map(|place| f64::from(ascending[place]))
+            };
+            range = [ends(values.len() / 50), ends(0)]
+                .into_iter()
+                .find(|[low, high]| low < high)
+                .unwrap_or(range);
+        }
+        Thumbnail::new(values, self.shape(), range, side)
     }
 
     /// A sample with the grey levels that it has in the data set.

@@ -38,8 +38,7 @@ impl Report {
             );
         }
 
-        let scored =
-            if is_paper { "the samples that each subset left out" } else { "a test set that no method saw" };
+        let scored = if is_paper { "the samples that each subset left out" } else { "the test set" };
         let mut text = format!("On {scored}, as the mean over the seeds with its 95% interval.");
         let figures: [(_, Figure); 2] = [
             ("Accuracy in %", |own| &own.accuracy),
@@ -94,9 +93,9 @@ fn line_of(results: &[Outcome], own: &Outcome) -> Series {
         (Some(Method::Centmax), _) => 3,
         (None, _) => GREY,
     };
-    let method = own.method.map_or("all the data".into(), |method| method.to_string());
-    let name = own.variant.iter().fold(method, |method, variant| format!("{method}, {variant}"));
     let has_subsets = kinds.iter().any(|kind| kind.0.is_some());
+    let method = has_subsets.then(|| own.method.map_or("all the data".into(), |method| method.to_string()));
+    let name = Vec::from_iter(method.into_iter().chain(own.variant.clone())).join(", ");
     Series { name, colour, is_dashed: own.method.is_none() && has_subsets, points: Vec::new() }
 }
 
@@ -108,15 +107,11 @@ fn dot(x: f64, estimate: &Estimate) -> Option<Dot> {
 fn against_share(results: &[Outcome], figure: Figure) -> Vec<Series> {
     let series = |kind| {
         let own = Vec::from_iter(results.iter().filter(|result| (result.method, &result.variant) == kind));
-        let longest = f64::from(own[own.len() - 1].steps);
-        // All the data stands at the share that trains for as long.
-        let x = |result: &Outcome| {
-            100.0 * result.method.map_or(f64::from(result.steps) / longest, |_| result.keep.into())
-        };
-        Series {
-            points: own.iter().filter_map(|result| dot(x(result), figure(result))).collect(),
-            ..line_of(results, own[0])
-        }
+        let x = |result: &Outcome| 100.0 * f64::from(result.as_long_as.unwrap_or(result.keep));
+        let mut series = line_of(results, own[0]);
+        series.name.extend(own[0].as_long_as.map(|_| ", for as many steps"));
+        series.points.extend(own.iter().filter_map(|result| dot(x(result), figure(result))));
+        series
     };
     distinct(results.iter().map(|result| (result.method, &result.variant))).into_iter().map(series).collect()
 }
@@ -157,12 +152,7 @@ fn curves(results: &[Outcome], is_paper: bool) -> Vec<Chart> {
             });
             let mut series =
                 Series { points: points.collect(), is_dashed: false, ..line_of(results, result) };
-            // With equal epochs, all the data has a curve for each length.
-            let is_longer = |other: &Outcome| {
-                (other.keep, other.method, &other.variant) == (keep, result.method, &result.variant)
-                    && other.steps > result.steps
-            };
-            if results.iter().any(is_longer) {
+            if result.as_long_as.is_some() {
                 (series.name, series.is_dashed) = (format!("{}, {} steps", series.name, result.steps), true);
             }
             series

@@ -1,6 +1,7 @@
 //! A comparison in words and tables, which the terminal and the page share.
 
 use super::Table;
+use super::text::spelled;
 use crate::compare::{Comparison, Equal, Estimate, Outcome, Protocol, Setting};
 
 /// The most epochs that a table of losses lists.
@@ -23,19 +24,11 @@ fn seconds(seconds: f64) -> String {
     if seconds == 0.0 { String::new() } else { format!("{seconds:.*} s", if seconds < 1.0 { 2 } else { 1 }) }
 }
 
-impl Outcome {
-    /// As in `predictive 10%, lr=0.01`.
-    pub(super) fn full_name(&self) -> String {
-        let subset = self.method.map_or(self.name(), |method| format!("{method} {}", self.keep));
-        self.variant.iter().fold(subset, |subset, variant| format!("{subset}, {variant}"))
-    }
-}
-
 impl Comparison {
     /// What was done, under a word each.
     pub(crate) fn method(&self) -> Vec<(&'static str, String)> {
         let Setting { data, samples, classes, shape, test_data, test_samples, .. } = &self.setting;
-        let shape = shape.map(|shape| shape.to_string()).unwrap_or_default();
+        let shape = shape.map(spelled).unwrap_or_default();
         let test = match test_data {
             Some(place) => format!("{test_samples} samples of {place}"),
             None => format!("{test_samples} samples that were split off first"),
@@ -57,17 +50,22 @@ impl Comparison {
 
     pub(crate) fn table(&self) -> Table {
         let is_paper = self.protocol == Protocol::Remainder;
+        let has_several_pools = self
+            .results
+            .iter()
+            .any(|one| self.results.iter().any(|other| one.keep == other.keep && one.kept != other.kept));
         let row = |result: &Outcome| {
             let cell = |name: &str, text: String| (name.to_owned(), text);
             let mut row = vec![
                 cell("variant", result.variant.clone().unwrap_or_default()),
                 cell("method", result.name()),
                 cell("kept", result.keep.to_string()),
+                cell("samples", if has_several_pools { result.kept.to_string() } else { String::new() }),
                 cell("steps", result.steps.to_string()),
             ];
             row.extend(cells("accuracy", &result.accuracy, 100.0, 2));
             if result.accuracy.mean.is_none() {
-                row[4].1 = "diverged".into();
+                row[5].1 = "diverged".into();
             }
             row.extend(cells("balanced", &result.balanced_accuracy, 100.0, 2));
             if is_paper {

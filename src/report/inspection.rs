@@ -3,7 +3,7 @@
 use super::histogram::Histogram;
 use super::page::{Block, Exhibit, MOST_CLASSES, only_the_first};
 use super::picture::{self, natural, viridis};
-use super::text::brief_name;
+use super::text::{brief_name, spelled};
 use super::{Report, Table};
 use crate::data::{Roster, Thumbnail};
 use crate::error::ensure;
@@ -19,7 +19,7 @@ impl Report {
     pub fn of_inspection(roster: &Roster, inspection: &Inspection) -> Result<Self> {
         let Inspection { samples, smallest_shape, largest_shape, overall, ebcle, radius, .. } = inspection;
         ensure!(inspection.measures.len() == roster.len(), "a report needs an inspection of those samples");
-        let mut shapes = vec![smallest_shape.to_string(), largest_shape.to_string()];
+        let mut shapes = vec![spelled(*smallest_shape), spelled(*largest_shape)];
         shapes.dedup();
         let mut about = vec![
             ("data", roster.origin().place()),
@@ -53,7 +53,7 @@ impl Report {
         ];
         if *samples > 1 {
             let text = format!(
-                "How the three measures are spread over the samples, and each class's.{}",
+                "How the measures are spread over all samples, and within each class.{}",
                 only_the_first(inspection.classes)
             );
             let blocks = [

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::histogram::Histogram;
 use super::page::{Block, ClassCard, Exhibit, MOST_CLASSES, Strip, only_the_first};
-use super::text::{brief_name, percent};
+use super::text::{brief_name, percent, spelled};
 use super::{Report, picture};
-use crate::data::{Dataset, Thumbnail};
+use crate::data::Dataset;
 use crate::error::ensure;
 use crate::select::{Guidance, Method, Selection};
 use crate::{Monitor, Result};
@@ -36,7 +36,7 @@ impl Report {
         };
         let about = vec![
             ("data", dataset.origin().place()),
-            ("samples", format!("{samples} of {}", dataset.shape())),
+            ("samples", format!("{samples} of {}", spelled(dataset.shape()))),
             ("method", format!("{}: {rule}", selection.method)),
         ];
         let mut report = Self::new("select", format!("{kept} of {samples} samples kept"), about);
@@ -143,10 +143,10 @@ impl Cards<'_> {
         let strips =
             [("kept", kept), ("dropped", dropped)].into_iter().filter(|(_, samples)| !samples.is_empty());
 
-        let (shape, range) =
-            (dataset.shape(), dataset.levels().range().map(|end| end / dataset.scale().divisor));
-        let pivot =
-            Thumbnail::new(&self.pivots[class * shape.values()..][..shape.values()], shape, range, side);
+        let (len, divisor) = (dataset.shape().values(), dataset.scale().divisor);
+        let unscaled =
+            self.pivots[class * len..][..len].iter().map(|&value| (f64::from(value) * divisor) as f32);
+        let pivot = dataset.thumbnail_of(&Vec::from_iter(unscaled), side);
         let own = &classes[class];
         let suspects = own.suspects.filter(|&count| count > 0).map(|count| format!(", {count} suspect"));
         Ok(ClassCard {

@@ -1,5 +1,6 @@
 //! Words and figures that pages and the terminal share.
 
+use crate::Shape;
 use crate::data::Roster;
 
 /// Spells out control characters, so that a file name cannot break a line or steer the terminal.
@@ -33,4 +34,9 @@ pub(super) fn brief_name(roster: &Roster, index: u32) -> String {
 
 pub(super) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// As in `28×28`, or `12 values` for a vector.
+pub(super) fn spelled(shape: Shape) -> String {
+    if shape == Shape::vector(shape.values()) { format!("{shape} values") } else { shape.to_string() }
 }

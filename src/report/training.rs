@@ -3,7 +3,7 @@
 use super::chart::{Chart, Series};
 use super::page::{Block, MOST_CLASSES, only_the_first};
 use super::selection::disagreements;
-use super::text::percent;
+use super::text::{percent, spelled};
 use super::{Report, Table};
 use crate::Result;
 use crate::error::ensure;
@@ -20,8 +20,12 @@ impl Report {
             Vec::from_iter(["training", "validation"].into_iter().zip(training.examples().map(place)));
         about.extend(test.map(|(examples, _)| ("test", place(examples))));
         about.push(("recipe", training.recipe().to_string()));
-        let title =
-            format!("{} on {} classes of {}", model.architecture, model.classes.len(), model.input.shape);
+        let title = format!(
+            "{} on {} classes of {}",
+            model.architecture,
+            model.classes.len(),
+            spelled(model.input.shape)
+        );
         let mut report = Self::new("train", title, about);
 
         let scores = test.and_then(|(_, predictions)| predictions.scores.as_ref());

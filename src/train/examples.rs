@@ -83,6 +83,15 @@ impl<'a> Examples<'a> {
         Ok(self.fingerprints(monitor)?.iter().filter(|own| others.contains(own)).count())
     }
 
+    /// Refuses samples that the model would misread. `role` says what they are for.
+    #[cfg(feature = "formats")]
+    pub(crate) fn check_fit(&self, role: &str, model: &Model) -> Result<()> {
+        let divisor = model.input.divisor_for(self.dataset);
+        divisor
+            .map(drop)
+            .map_err(|error| crate::Error::Invalid(format!("the {role} data does not fit: {error}")))
+    }
+
     /// For test samples: a warning, if over 1% of them are in the `training` data. Public data sets have the odd repeat.
     pub fn leak_note(&self, training: &Self, monitor: &dyn Monitor) -> Result<Option<String>> {
         let (copies, len) = (self.copies_in(training, monitor)?, self.samples.len());

@@ -58,6 +58,22 @@ fn equal_epochs_also_train_all_the_data_for_as_long_as_each_subset() {
 }
 
 #[test]
+fn all_the_data_is_tested_against_itself_at_the_same_share() {
+    let summary = stripes().json(
+        "compare data --vary batch=10,300 --keep 0.5 --method random --equal epochs --epochs 1 --seeds 1",
+    );
+    assert_eq!(
+        each(&summary, &["steps", "as_long_as"]),
+        json!([[15, null], [15, 0.5], [30, null], [1, null], [1, null]])
+    );
+    let loss = |place: usize, key: &str| summary["results"][place]["loss"][key].clone();
+    assert_near(
+        &loss(4, "difference"),
+        loss(4, "mean").as_f64().unwrap() - loss(2, "mean").as_f64().unwrap(),
+    );
+}
+
+#[test]
 fn copies_stay_on_one_side_of_a_test_split() {
     // Labels that say nothing of these images can be got right only by having seen a copy.
     let (folder, mut pixels) = (Folder::new(), vec![0; 100 * 64]);
@@ -101,12 +117,16 @@ fn any_option_can_vary_and_one_that_diverges_spares_the_others() {
     assert!(results[0]["mean"] != 1.0 && results[1]["mean"] == 1.0 && results[2]["mean"].is_null());
 
     folder.write("few.txt", b"0\n1\n2\n");
-    let short = "compare data --steps 1 --seeds 1 --vary";
-    assert_eq!(each(&folder.json(&format!("{short} subset=none,few.txt")), &["kept"]), json!([[300], [3]]));
+    let short = "compare data --width 4 --epochs 1 --seeds 1 --vary";
+    assert_eq!(
+        each(&folder.json(&format!("{short} subset=none,few.txt")), &["kept", "steps"]),
+        json!([[300, 3], [3, 3]])
+    );
     assert_eq!(
         each(&folder.json(&format!("{short} model=compact,resnet-8")), &["model"]),
         json!([["compact"], ["resnet-8"]])
     );
+    assert_eq!(folder.text("comparison/comparison.json").matches("\"width\": 4").count(), 2);
     let scaled = folder.json(&format!("{short} scale=255,1"));
     assert_ne!(scaled["results"][0]["loss"]["mean"], scaled["results"][1]["loss"]["mean"]);
 }
@@ -115,9 +135,10 @@ fn any_option_can_vary_and_one_that_diverges_spares_the_others() {
 #[test]
 fn an_interrupted_comparison_resumes_and_other_data_reuses_nothing() {
     let (folder, line) = (stripes(), "compare data --keep 0.2 --method spread --steps 30");
-    let child = folder.command(line).stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut child = folder.command(line).stderr(std::process::Stdio::piped()).spawn().unwrap();
     let is_training = |entry: std::io::Result<std::fs::DirEntry>| entry.unwrap().path().extension().is_some();
     while !folder.path("comparison/trainings").read_dir().is_ok_and(|mut files| files.any(is_training)) {
+        assert!(child.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     crate::support::interrupt(&child);
@@ -127,6 +148,8 @@ fn an_interrupted_comparison_resumes_and_other_data_reuses_nothing() {
     assert!((1..9).contains(&resumed["reused"].as_u64().unwrap()));
     assert_eq!(each(&resumed, &["method", "loss", "epochs"]), each(&whole, &["method", "loss", "epochs"]));
     assert_eq!(folder.json(line)["reused"], 9);
+    let extended = folder.json("compare data --resume --seeds 4");
+    assert_eq!(json!([extended["reused"], extended["seeds"]]), json!([9, 4]));
     write_stripes(&folder, "data/test", &[3, 7, 7].repeat(11));
     assert_eq!(folder.json(&format!("{line} --seeds 1"))["reused"], 0);
 }
@@ -143,6 +166,7 @@ fn what_cannot_be_compared_is_refused_before_any_training() {
         ("--label-column none", 1, "no labels"),
         ("--vary momentum=0.5,2", 1, "with momentum=2"),
         ("--vary model=compact,resnet-9", 1, "resnet-8 and resnet-14"),
+        ("--center --vary center=off,on", 1, "both given and varied"),
         ("--vary colour=a,b", 2, "no option --colour"),
         ("--vary optimizer=adam,eve", 2, "one of sgd"),
         ("--vary lr=0.1", 2, "two or more"),

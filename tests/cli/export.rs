@@ -25,13 +25,14 @@ fn every_format_exports_to_every_other_and_reads_back() {
     }
     for (from, source) in TARGETS.iter().enumerate() {
         let source = format!("from{from}{source}");
-        folder.ok(&format!("select images --keep 1 --export {source}"));
+        folder.ok(&format!("select images --method spread --keep 1 --export {source}"));
         let all = folder.samples(&source, |_| {});
         assert_eq!(sorted(all.clone()), sorted(expected.clone()), "{source}");
         for (to, target) in TARGETS.iter().enumerate() {
             let [kept, rest] = ["kept", "rest"].map(|name| format!("{from}/{to}/{name}{target}"));
-            let rows =
-                folder.rows(&format!("select {source} --count 5 --export {kept} --export-rest {rest}"));
+            let rows = folder.rows(&format!(
+                "select {source} --method spread --count 5 --export {kept} --export-rest {rest}"
+            ));
             for (export, selected) in [(kept, 1), (rest, 0)] {
                 let chosen = rows
                     .iter()

@@ -27,7 +27,7 @@ fn it_is_the_default_and_names_the_wrong_label() {
 }
 
 #[test]
-fn large_images_are_shrunk_for_the_proxy_and_its_answers_stay_text() {
+fn the_proxy_learns_large_images_and_its_answers_stay_text() {
     let folder = Folder::new();
     for place in 0..60 {
         let image =

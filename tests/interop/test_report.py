@@ -22,7 +22,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    """Each class has a bright band of its own. One image is also filed under a wrong class."""
+    """Each class has a bright band of its own. One image is filed under a wrong class, and one under two."""
     root, random = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
     for split, count in [("train", 80), ("test", 5)]:
         for band, name in enumerate(NAMES):
@@ -31,7 +31,8 @@ def photos(tmp_path_factory):
                 pixels = random.integers(0, 100, (12, 12, 3), np.uint8)
                 pixels[4 * band : 4 * band + 4] += 155
                 Image.fromarray(pixels).save(root / split / name / f'"><i>{number}.png')
-        shutil.copy(root / split / NAMES[0] / '"><i>0.png', root / split / NAMES[1] / "<b>misfiled.png")
+        (root / split / NAMES[0] / '"><i>0.png').rename(root / split / NAMES[1] / "<b>misfiled.png")
+    shutil.copy(root / "train" / NAMES[2] / '"><i>1.png', root / "train" / NAMES[0] / "<b>copy.png")
     return root
 
 
@@ -59,16 +60,20 @@ def brightness(page, style):
     ("command", "options", "texts"),
     [
         ("select", [], [*NAMES[:2], f"given {NAMES[1]}", f"predicted {NAMES[0]}", "<b>misfiled.png"]),
-        ("inspect", [], [*NAMES[:2], "Entropy maps", "2 copies, labels differ", "<b>misfiled.png"]),
-        ("train", ["--steps", 30], [*NAMES[:2], "Learning curves", "93.8%", "<b>misfiled.png"]),
+        ("inspect", [], [*NAMES[:2], "Entropy maps", "2 copies, labels differ", "<b>copy.png"]),
+        ("train", ["--steps", 30], [*NAMES[:2], "Learning curves", "93.3%", "<b>misfiled.png"]),
         ("compare", ["--steps", 3, "--seeds", 2], ["% of the data kept", "predictive 10% against random"]),
         ("compare", ["--steps", 3, "--seeds", 1, "--vary", "lr=1e-3,1e30"], ["lr=1e-3", "diverged"]),
     ],
 )
-def test_it_fits_a_phone_in_the_dark_and_shows_names_as_text(browser, photos, tmp_path, command, options, texts):
+def test_it_fits_a_phone_in_the_dark_and_shows_names_as_text(
+    browser, photos, tmp_path, command, options, texts
+):
     Command(tmp_path, command).ok(photos, *options, "--report", "page.html")
     for scheme, sign in [("light", 1), ("dark", -1)]:
-        page = opened(browser, tmp_path / "page.html", color_scheme=scheme, viewport={"width": 340, "height": 5000})
+        page = opened(
+            browser, tmp_path / "page.html", color_scheme=scheme, viewport={"width": 340, "height": 5000}
+        )
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
         assert sign * (brightness(page, "backgroundColor") - brightness(page, "color")) > 180
         shown = page.text_content("body")
@@ -80,11 +85,15 @@ def test_the_pictures_are_the_pivot_and_the_kept_and_dropped_samples(browser, tm
     images = np.random.default_rng(0).integers(0, 256, (10, 6, 6, 3), np.uint8)
     np.save(tmp_path / "images.npy", images)
     rows = Command(tmp_path, "select").rows("images.npy", "--keep", "0.3", "--report", "page.html")
-    pivot, kept, dropped = map(pixels_of, opened(browser, tmp_path / "page.html").locator("article img").all())
+    pivot, kept, dropped = map(
+        pixels_of, opened(browser, tmp_path / "page.html").locator("article img").all()
+    )
     assert np.abs(pivot - images.mean(0)).max() <= 0.501
     rows.sort(key=lambda row: float(row["score"]))
     for strip, mark in [(kept, "1"), (dropped, "0")]:
-        assert (strip == np.hstack([images[int(row["index"])] for row in rows if row["selected"] == mark])).all()
+        assert (
+            strip == np.hstack([images[int(row["index"])] for row in rows if row["selected"] == mark])
+        ).all()
 
 
 def test_a_thousand_classes_of_noise_stay_under_ten_megabytes(browser, tmp_path):

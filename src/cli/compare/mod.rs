@@ -12,7 +12,7 @@ use super::job_args::JobArgs;
 use super::progress::Progress;
 use super::report_file::ReportArg;
 use super::terminal;
-use crate::compare::{Comparison, Equal, Folder, Plan, Protocol, Variant, compare};
+use crate::compare::{Comparison, Equal, Folder, Plan, Protocol, compare};
 use crate::data::Located;
 use crate::error::ensure;
 use crate::report::Report;
@@ -32,26 +32,29 @@ use vary::Vary;
 #[command(mut_arg("epochs", |epochs| epochs.help(
     "The passes over all the data; without it 10, which for equal steps is held within 300 to 1,500 steps"
 )))]
+#[command(mut_arg("steps", |steps| steps.help(
+    "In place of --epochs: the batches of all the data. With equal epochs, a subset gets its share of them"
+)))]
 pub struct Args {
     /// The shares to keep, such as 0.1,0.3 or 10%,30% [default: 10%,50%, or none with --vary]
     #[arg(long, value_name = "SHARES", value_delimiter = ',')]
-    keep: Vec<Fraction>,
+    keep: Option<Vec<Fraction>>,
 
     /// The methods to set against random [default: predictive, or centmax with --protocol remainder]
     #[arg(long, value_name = "METHODS", value_enum, value_delimiter = ',', ignore_case = true)]
-    method: Vec<Method>,
+    method: Option<Vec<Method>>,
 
-    /// How often each subset is picked and trained on, with seeds from --seed on
-    #[arg(long, value_name = "N", default_value_t = Plan::default().seeds)]
-    seeds: u32,
+    /// How often each subset is picked and trained on, with seeds from --seed on [default: 3]
+    #[arg(long, value_name = "N")]
+    seeds: Option<u32>,
 
     /// What every subset gets the same amount of [default: steps, or epochs with --protocol remainder]
     #[arg(long, value_enum, ignore_case = true)]
     equal: Option<Equal>,
 
-    /// What a trained network is scored on
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    protocol: Protocol,
+    /// What a trained network is scored on [default: held-out]
+    #[arg(long, value_enum, ignore_case = true)]
+    protocol: Option<Protocol>,
 
     /// Cap every class at one size, so that rare classes stay whole
     #[arg(long)]
@@ -65,7 +68,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = "comparison")]
     out: PathBuf,
 
-    /// Go on with the last comparison in that folder. Repeating its command does the same
+    /// Go on with the last comparison in that folder, whose options stand unless they are given anew
     #[arg(long)]
     resume: bool,
 
@@ -77,38 +80,34 @@ pub struct Args {
 }
 
 impl Args {
+    /// What is not given is as in the plan that is resumed, or else the default.
     fn plan(&self, folder: &Folder) -> Result<Plan> {
-        let job = self.job.job(None)?;
-        let variants =
-            self.vary.as_ref().map_or(Ok(vec![Variant::only(job.clone())]), |vary| vary.variants(&job))?;
-        let &Self { seeds, equal, protocol, balance, .. } = self;
-        let plan = Plan {
-            keep: self.keep.clone(),
-            methods: self.method.clone(),
-            seeds,
-            equal,
-            protocol,
-            balance,
-            variants,
-        };
-        if !self.resume {
-            return Ok(plan);
+        if self.resume && folder.earlier.is_none() && self.job.common.source.path.is_none() {
+            return Err(Error::file(&self.out, "it holds no comparison to resume; check --out"));
         }
-        match &folder.earlier {
-            Some(earlier) if plan == Plan::default() => Ok(earlier.clone()),
-            None if plan == Plan::default() => {
-                Err(Error::file(&self.out, "it holds no comparison to resume; check --out"))
-            }
-            Some(earlier)
-                if plan.variants[0].job.source.path.is_none()
-                    && earlier.variants.iter().any(|own| own.job.source.path.is_some()) =>
-            {
-                Err(Error::Invalid(
-                    "--resume takes all options from the folder or none; name DATA and the others too".into(),
-                ))
-            }
-            _ => Ok(plan),
+        let mut plan = folder.earlier.clone().filter(|_| self.resume).unwrap_or_default();
+        for variant in &mut plan.variants {
+            variant.job = self.job.job(Some(variant.job.clone()))?;
         }
+        match (&self.vary, &plan.variants[..]) {
+            (Some(vary), [only]) => plan.variants = vary.variants(&only.job, &self.job)?,
+            (Some(vary), earlier) => {
+                ensure!(
+                    vary.names().eq(earlier.iter().filter_map(|variant| variant.name.clone())),
+                    "that comparison varies something else; leave out --resume"
+                );
+            }
+            (None, _) => {}
+        }
+        Ok(Plan {
+            keep: self.keep.clone().unwrap_or(plan.keep),
+            methods: self.method.clone().unwrap_or(plan.methods),
+            seeds: self.seeds.unwrap_or(plan.seeds),
+            equal: self.equal.or(plan.equal),
+            protocol: self.protocol.unwrap_or(plan.protocol),
+            balance: self.balance || plan.balance,
+            variants: plan.variants,
+        })
     }
 }
 
@@ -120,7 +119,8 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     );
     let folder = Folder::open(&args.out)?;
     let plan = args.plan(&folder)?;
-    if args.report.report.as_ref().and_then(|report| report.parent()) == Some(&args.out) {
+    let place = |path: &Path| std::path::absolute(path).ok();
+    if args.report.report.as_deref().and_then(|report| place(report.parent()?)) == place(&args.out) {
         std::fs::create_dir_all(&args.out)
             .map_err(Error::io(&args.out, "give --out a folder that you can write to"))?;
     }

@@ -5,10 +5,11 @@ use std::str::FromStr;
 
 use clap::{Args, Command, FromArgMatches};
 
-use crate::Result;
 use crate::cli::job_args::JobArgs;
 use crate::compare::Variant;
+use crate::error::ensure;
 use crate::train::Job;
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Vary {
@@ -28,6 +29,7 @@ impl FromStr for Vary {
         match &*vary.option {
             "seed" => Err("give --seeds to train with several".into()),
             "keep" | "method" => Err(format!("give --{} its list directly", vary.option)),
+            "test" | "test-labels" => Err("variants must be scored on the same test set".into()),
             "device" => Err("run one comparison for each --device".into()),
             _ if vary.values.len() < 2 || vary.values.iter().enumerate().any(is_repeated) => {
                 Err("give two or more different values, with commas between them".into())
@@ -65,12 +67,29 @@ impl Vary {
         )
     }
 
-    /// The job with each value in turn.
-    pub fn variants(&self, job: &Job) -> Result<Vec<Variant>> {
-        let variant = |value: &String| {
-            let args = self.parse(value).map_err(crate::Error::Invalid)?;
-            Ok(Variant { name: Some(format!("{}={value}", self.option)), job: args.job(Some(job.clone()))? })
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.values.iter().map(|value| format!("{}={value}", self.option))
+    }
+
+    /// The job that the `given` options make, with each value in turn.
+    pub fn variants(&self, job: &Job, given: &JobArgs) -> Result<Vec<Variant>> {
+        // A value that is the default would leave the given one standing. A model is always replaced.
+        let key = self.option.replace('-', "_");
+        let setting = |job: &Job| {
+            let job = serde_json::to_value(job).unwrap_or_default();
+            [&job, &job["source"], &job["options"]].map(|part| part[&key].clone())
         };
-        self.values.iter().map(variant).collect()
+        ensure!(
+            key == "model" || setting(job) == setting(&Job::default()),
+            "--{} is both given and varied; leave it to --vary",
+            self.option
+        );
+
+        let variant = |(value, name): (&String, _)| {
+            let mut args = self.parse(value).map_err(Error::Invalid)?;
+            args.width = args.width.or(given.width);
+            Ok(Variant { name: Some(name), job: args.job(Some(job.clone()))? })
+        };
+        self.values.iter().zip(self.names()).map(variant).collect()
     }
 }

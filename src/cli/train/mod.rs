@@ -15,7 +15,7 @@ use super::terminal;
 use crate::error::ensure;
 use crate::report::Report;
 use crate::train::{Epoch, Recipe, Session, Training};
-use crate::{Error, Result, Shape};
+use crate::{Result, Shape};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -46,8 +46,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let report = args.report.check(&data.training.origin().located)?;
     let (examples, [validation, test]) = session.job().examples(&data)?;
     let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
-    let misfit = test.as_ref().and_then(|test| training.model().input.divisor_for(test.dataset()).err());
-    misfit.map_or(Ok(()), |error| Err(Error::Invalid(format!("the test data does not fit: {error}"))))?;
+    test.iter().try_for_each(|test| test.check_fit("test", training.model()))?;
 
     let leak = test.as_ref().map_or(Ok(None), |test| test.leak_note(&examples, &progress))?;
 

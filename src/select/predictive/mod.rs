@@ -3,6 +3,7 @@
 mod draw;
 mod order;
 mod proxy;
+mod split;
 mod verdict;
 
 #[cfg(test)]
@@ -22,8 +23,8 @@ use proxy::{Proxy, Study};
 /// The longest side of the images that the networks see.
 const SIDE: usize = 32;
 /// The share of each quota that is drawn before the student is asked, and the most samples that a student learns.
-const FIRST_SHARE: f64 = 0.4;
-const MOST_FOR_STUDENT: usize = 6400;
+const FIRST_SHARE: f64 = 0.5;
+const MOST_FOR_STUDENT: usize = 8000;
 
 /// Why `predictive` could not help, so that `spread` chose.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +57,9 @@ impl fmt::Display for Fallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::OneClass => write!(f, "predictive needs labels of at least two classes"),
-            Self::TooFewSamples => write!(f, "predictive needs two classes of at least four samples"),
+            Self::TooFewSamples => {
+                write!(f, "predictive needs two classes of at least four different samples")
+            }
             Self::NoProxy => {
                 write!(f, "predictive's network is too large for this device or overflows on these values")
             }
@@ -110,13 +113,9 @@ impl Guide {
     ) -> Result<Result<Self, Fallback>> {
         let shrunk = dataset.shrunk(SIDE)?;
         let proxy = Proxy { gpu, dataset: shrunk.as_ref().unwrap_or(dataset), center, seed, monitor };
-        let mut study = match proxy.study() {
-            Ok(Ok(study)) => study,
-            Ok(Err(fallback)) => return Ok(Err(fallback)),
-            Err(Error::Invalid(_) | Error::Buffer(_) | Error::Diverged { .. }) => {
-                return Ok(Err(Fallback::NoProxy));
-            }
-            Err(error) => return Err(error),
+        let mut study = match unless_unfit(proxy.study())?.unwrap_or(Err(Fallback::NoProxy)) {
+            Ok(study) => study,
+            Err(fallback) => return Ok(Err(fallback)),
         };
         let classes = order::by_leaf(dataset.labels(), &std::mem::take(&mut study.leaves));
         let suspects = verdict::suspects(&study.verdicts, &classes);
@@ -143,9 +142,12 @@ impl Guide {
         // What a network that knows only the first part gets wrong, and the proxy right, is what that part lacks.
         self.draw(&mut selected, &first, |sample| weigher.alone(sample));
         let (dataset, &Self { center, seed, .. }) = (self.shrunk.as_ref().unwrap_or(dataset), self);
-        let margins = Proxy { gpu, dataset, center, seed, monitor }.student_margins(&selected)?;
+        let margins = unless_unfit(Proxy { gpu, dataset, center, seed, monitor }.student_margins(&selected))?;
         let rest = Vec::from_iter(quotas.iter().zip(&first).map(|(quota, first)| quota - first));
-        self.draw(&mut selected, &rest, |sample| weigher.beside_student(sample, margins[sample]));
+        self.draw(&mut selected, &rest, |sample| match &margins {
+            Some(margins) => weigher.beside_student(sample, margins[sample]),
+            None => weigher.alone(sample),
+        });
         Ok(selected)
     }
 
@@ -183,6 +185,14 @@ impl Guide {
         };
         let drawn: Vec<_> = self.classes.par_iter().zip(counts).map(of_class).collect();
         drawn.into_iter().flatten().for_each(|sample| selected[sample] = true);
+    }
+}
+
+/// None if a network was too large for the device, or overflowed.
+fn unless_unfit<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::Invalid(_) | Error::Buffer(_) | Error::Diverged { .. }) => Ok(None),
+        outcome => outcome.map(Some),
     }
 }
 

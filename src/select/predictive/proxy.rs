@@ -4,28 +4,30 @@ use rand_chacha::rand_core::Rng;
 use rayon::prelude::*;
 
 use super::order::{FEATURES, Features, Tree};
+use super::split::{Split, ascending};
 use super::verdict::{self, Verdict};
 use super::{Check, Fallback};
 use crate::data::Dataset;
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::monitor::AsStage;
-use crate::select::{Keep, quotas};
 use crate::train::{Examples, Options, Training, random_stream};
 use crate::{Monitor, Result};
 
 const BATCH: usize = 128;
 /// Longer training would learn a small data set by heart, wrong labels and all.
-const PROXY: Effort = Effort { stage: "training the proxy", epochs: 8, most_steps: 1400 };
-const STUDENT: Effort = Effort { stage: "training the student", epochs: 15, most_steps: 250 };
+const PROXY: Effort =
+    Effort { stage: "training the proxy", epochs: 8, most_steps: 1400, stream: u64::MAX - 9 };
+const STUDENT: Effort =
+    Effort { stage: "training the student", epochs: 20, most_steps: 400, stream: u64::MAX - 16 };
 const FEWEST_STEPS: usize = 50;
-/// More than this would never be in a batch.
-const MOST_STUDIED: usize = PROXY.most_steps * BATCH;
 
 struct Effort {
     stage: &'static str,
     epochs: usize,
     most_steps: usize,
+    /// Gives the network a seed of its own, or one that is later trained on the subset would start from the same weights.
+    stream: u64,
 }
 
 /// The proxy's findings, with one verdict and one leaf for each sample.
@@ -54,12 +56,15 @@ impl<'a> Proxy<'a> {
         let (labels, len) = (self.dataset.labels(), self.dataset.len());
         if labels.counts().len() < 2 {
             return Ok(Err(Fallback::OneClass));
-        } else if labels.counts().iter().filter(|&&count| count >= 4).count() < 2 {
-            return Ok(Err(Fallback::TooFewSamples));
         }
-        let [seen, unseen] = self.split()?;
-        let studied = ascending(seen.iter().chain(&unseen));
-        let judge = self.train(ascending(&seen), &PROXY)?;
+        // More than that many would never be in a batch.
+        let Some(Split { seen, different, unseen }) =
+            Split::new(self.dataset, PROXY.most_steps * BATCH, self.seed, self.monitor)?
+        else {
+            return Ok(Err(Fallback::TooFewSamples));
+        };
+        let studied = ascending(unseen.iter().chain([&seen]));
+        let judge = self.train(seen.clone(), different, &PROXY)?;
 
         let (mut verdicts, mut features) = (vec![Verdict::default(); len], Vec::with_capacity(studied.len()));
         self.judge(&judge, studied.clone(), |sample, verdict, own| {
@@ -70,10 +75,10 @@ impl<'a> Proxy<'a> {
         if !beats_chance {
             return Ok(Err(Fallback::Chance(check)));
         }
-        verdict::as_if_unseen(&mut verdicts, &ascending(&seen), &ascending(&unseen));
+        verdict::as_if_unseen(&mut verdicts, &seen, &ascending(&unseen));
 
         let class_of = |sample: usize| labels.classes()[sample] as usize;
-        let mut by_class = vec![Vec::new(); seen.len()];
+        let mut by_class = vec![Vec::new(); unseen.len()];
         studied
             .iter()
             .zip(&features)
@@ -83,7 +88,7 @@ impl<'a> Proxy<'a> {
         for (&sample, own) in studied.iter().zip(features) {
             leaves[sample as usize] = trees[class_of(sample as usize)].leaf(&own);
         }
-        // No leaf is 0, so those are the samples that a large data set has left.
+        // No leaf is 0, so those are the samples that were not studied.
         let others = (0..len as u32).filter(|&sample| leaves[sample as usize] == 0).collect();
         self.judge(&judge, others, |sample, verdict, own| {
             (verdicts[sample], leaves[sample]) = (verdict, trees[class_of(sample)].leaf(own));
@@ -93,43 +98,20 @@ impl<'a> Proxy<'a> {
 
     /// The margin of each sample in a network that is trained on the `selected` ones.
     pub fn student_margins(&self, selected: &[bool]) -> Result<Vec<f32>> {
-        let (known, others) = (0..selected.len() as u32).partition(|&sample| selected[sample as usize]);
-        let mut margins = vec![0.0; selected.len()];
-        self.judge(&self.train(known, &STUDENT)?, others, |sample, verdict, _| {
-            margins[sample] = verdict.margin
-        })?;
+        let (known, others): (Vec<_>, _) =
+            (0..selected.len() as u32).partition(|&sample| selected[sample as usize]);
+        let (student, mut margins) =
+            (self.train(known.clone(), known.len(), &STUDENT)?, vec![0.0; selected.len()]);
+        self.judge(&student, others, |sample, verdict, _| margins[sample] = verdict.margin)?;
         Ok(margins)
     }
 
-    /// The samples of each class that the proxy is trained on, and those that it is checked on.
-    fn split(&self) -> Result<[Vec<Vec<u32>>; 2]> {
-        let (labels, len) = (self.dataset.labels(), self.dataset.len());
-        let studied = len.min(MOST_STUDIED.max(labels.counts().len()));
-        // Small data sets and rare classes give more than 5%, since a few samples would prove nothing.
-        let share = (200.0 / studied as f64).clamp(0.05, 0.25);
-        let mut random = random_stream(self.seed, u64::MAX - 1);
-        let (mut seen, mut unseen) = (labels.members(0..len as u32), Vec::new());
-        for (members, count) in
-            seen.iter_mut().zip(quotas(labels.counts(), Keep::Count(studied as u64), true)?)
-        {
-            let count = count as usize;
-            for place in 0..count {
-                let other = place + (random.next_u64() % (members.len() - place) as u64) as usize;
-                members.swap(place, other);
-            }
-            members.truncate(count);
-            unseen.push(members.split_off(count - ((share * count as f64) as usize).max((count / 4).min(5))));
-            members.shrink_to_fit();
-        }
-        Ok([seen, unseen])
-    }
-
-    fn train(&self, samples: Vec<u32>, effort: &Effort) -> Result<Judge<'a>> {
+    /// Copies among the `samples` count once towards an epoch, so that they are not learnt by heart.
+    fn train(&self, samples: Vec<u32>, different: usize, effort: &Effort) -> Result<Judge<'a>> {
         let by_class = self.dataset.labels().members(samples.iter().copied());
         let log_counts = by_class.iter().map(|members| (members.len().max(1) as f32).ln()).collect();
-        let steps = (effort.epochs * samples.len().div_ceil(BATCH)).clamp(FEWEST_STEPS, effort.most_steps);
-        // A network that is later trained on the subset with the same seed must not start from the same weights.
-        let seed = random_stream(self.seed, u64::MAX - 1 - effort.epochs as u64).next_u64();
+        let steps = (effort.epochs * different.div_ceil(BATCH)).clamp(FEWEST_STEPS, effort.most_steps);
+        let seed = random_stream(self.seed, effort.stream).next_u64();
         let options = Options { steps: Some(steps as u32), seed, center: self.center, ..Options::default() };
         let mut training = Training::new(self.gpu, &Examples::new(self.dataset, samples)?, None, &options)?;
         while training.next_epoch(&AsStage(effort.stage, self.monitor))?.is_some() {}
@@ -163,10 +145,4 @@ impl<'a> Proxy<'a> {
         ensure!(are_finite, "the network overflows on these values; divide them with --scale");
         Ok(())
     }
-}
-
-fn ascending<'a>(classes: impl IntoIterator<Item = &'a Vec<u32>>) -> Vec<u32> {
-    let mut samples = Vec::from_iter(classes.into_iter().flatten().copied());
-    samples.sort_unstable();
-    samples
 }

@@ -224,4 +224,10 @@ fn where_it_cannot_help_spread_chooses() {
     assert_eq!(check(&devices.owned, squares(&[50, 3], |_, class| class)), Fallback::TooFewSamples);
     assert_eq!(check(&devices.cramped, squares(&[50, 50], |_, class| class)), Fallback::NoProxy);
     assert!(matches!(check(&devices.owned, squares(&[900], |_, _| rng.i64(0..3))), Fallback::Chance(_)));
+
+    // Noise can be learnt by heart, and its copies must not pass for unseen samples.
+    let noise = Vec::from_iter((0..300 * 64).map(|_| rng.u8(..))).repeat(4);
+    let copies =
+        Dataset::from_values(&noise, Shape::vector(64), Labels::from_numbers(&[0, 1, 2].repeat(400)));
+    assert!(matches!(check(&devices.owned, (copies.unwrap(), Vec::new())), Fallback::Chance(_)));
 }
