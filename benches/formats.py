@@ -216,12 +216,17 @@ def ten_times(rounds: int) -> None:
             [BINARY, "select", data, "--method", "spread", "--out", out] for data in [IMAGES, large]
         ]
         once, tenfold = medians(commands, rounds)
-        # A child of this large process would count its parent's memory.
-        measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-        peak = int(run([sys.executable, "-c", measure, *commands[1]])) * 1024
-        print(
-            f"| {out.suffix} | {once:.3f} s | {tenfold:.2f} s | {tenfold / once:.1f}× | {peak / 1e6:.0f} MB |"
-        )
+        figures = f"{once:.3f} s | {tenfold:.2f} s | {tenfold / once:.1f}× | {peak_memory(commands[1])}"
+        print(f"| {out.suffix} | {figures} |", flush=True)
+    started = time.perf_counter()
+    peak = peak_memory([BINARY, "select", large, "--out", WORK / "ours.csv"])
+    print(f"| predictive, .csv | | {time.perf_counter() - started:.0f} s | | {peak} |")
+
+
+def peak_memory(command: Command) -> str:
+    # A child of this large process would count its parent's memory.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    return f"{int(run([sys.executable, '-c', measure, *command])) * 1024 / 1e6:.0f} MB"
 
 
 def main() -> None:

@@ -99,6 +99,19 @@ def probabilities(network: nn.Module, images: Tensor) -> Tensor:
     return torch.cat([network.eval()(batch).softmax(1) for batch in images.split(250)]).cpu()
 
 
+def fit(network: nn.Module, recipe: Json, images: Tensor, labels: Tensor) -> None:
+    optimizer = optimizer_for(network, recipe)
+    schedule = optim.lr_scheduler.OneCycleLR(optimizer, recipe["lr"], recipe["steps"], cycle_momentum=False)
+    batches = list[Tensor]()
+    while len(batches) < recipe["steps"]:
+        batches += torch.randperm(len(images)).split(recipe["batch"])
+    for batch in batches[: recipe["steps"]]:
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(network(images[batch]), labels[batch]).backward()
+        optimizer.step()
+        schedule.step()
+
+
 def repeat(run: Path, model: Json, recipe: Json, data: Path, device: str) -> Json:
     """Trains on as many samples with the same recipe, and compares the run's own weights with its predictions."""
     (images, labels), (test_images, test_labels) = (
@@ -106,16 +119,8 @@ def repeat(run: Path, model: Json, recipe: Json, data: Path, device: str) -> Jso
     )
     torch.manual_seed(recipe["seed"])
     network = build(model, (1, 28, 28), 10).to(device, memory_format=torch.channels_last)
-    optimizer = optimizer_for(network, recipe)
-    schedule = optim.lr_scheduler.OneCycleLR(optimizer, recipe["lr"], recipe["steps"], cycle_momentum=False)
-    kept, batches = torch.randperm(len(images))[: recipe["samples"]], list[Tensor]()
-    while len(batches) < recipe["steps"]:
-        batches += kept[torch.randperm(len(kept))].split(recipe["batch"])
-    for batch in batches[: recipe["steps"]]:
-        optimizer.zero_grad()
-        nn.functional.cross_entropy(network(images[batch]), labels[batch]).backward()
-        optimizer.step()
-        schedule.step()
+    kept = torch.randperm(len(images))[: recipe["samples"]]
+    fit(network, recipe, images[kept], labels[kept])
 
     ours = np.loadtxt(run / "predictions.csv", delimiter=",", skiprows=1)
     confidence, predicted = probabilities(load(run), test_images.cpu()).max(1)
