@@ -33,8 +33,8 @@ impl Report {
                 .unwrap_or_default();
             let baseline = result.baseline.as_deref().unwrap_or_default();
             report.fact(
-                format!("{:+.1} points", 100.0 * difference),
-                format!("{} against {baseline}{p}", result.full_name()),
+                format!("{:+.2}", 100.0 * difference),
+                format!("points for {} against {baseline}{p}", result.full_name()),
             );
         }
 

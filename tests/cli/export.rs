@@ -30,9 +30,8 @@ fn every_format_exports_to_every_other_and_reads_back() {
         assert_eq!(sorted(all.clone()), sorted(expected.clone()), "{source}");
         for (to, target) in TARGETS.iter().enumerate() {
             let [kept, rest] = ["kept", "rest"].map(|name| format!("{from}/{to}/{name}{target}"));
-            let rows = folder.rows(&format!(
-                "select {source} --method spread --count 5 --export {kept} --export-rest {rest}"
-            ));
+            let rows =
+                folder.rows(&format!("select {source} --count 5 --export {kept} --export-rest {rest}"));
             for (export, selected) in [(kept, 1), (rest, 0)] {
                 let chosen = rows
                     .iter()

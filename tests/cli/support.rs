@@ -119,9 +119,11 @@ impl Folder {
         serde_json::from_str(&self.ok(&format!("{line} --json")).stdout).unwrap()
     }
 
+    /// By `spread` unless the line names a method, since a proxy would only slow these tests down.
     #[track_caller]
     pub fn rows(&self, line: &str) -> Vec<Row> {
-        let csv = self.ok(&format!("{line} --out -")).stdout;
+        let method = if line.contains("--method") { "" } else { " --method spread" };
+        let csv = self.ok(&format!("{line}{method} --out -")).stdout;
         assert!(csv.starts_with("index,label,score,rank,selected"));
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
     }

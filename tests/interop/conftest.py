@@ -15,13 +15,13 @@ REFERENCE = Path(os.environ.get("GPU_ENTSEL_REFERENCE", ROOT.parent / "shared"))
 
 
 class Command:
-    def __init__(self, folder, name):
+    def __init__(self, folder, name, *options):
         self.folder = folder
-        self.name = name
+        self.words = [name, *options]
         self.exports = 0
 
     def run(self, *args):
-        line = [ROOT / "target/release/gpu-entsel", self.name, *map(str, args)]
+        line = [ROOT / "target/release/gpu-entsel", *self.words, *map(str, args)]
         return subprocess.run(line, capture_output=True, text=True, cwd=self.folder, check=False, timeout=60)
 
     def ok(self, *args):
@@ -66,7 +66,8 @@ class Command:
 @pytest.fixture
 def select(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Command(tmp_path, "select")
+    # These tests are about reading and writing, which a proxy would only slow down.
+    return Command(tmp_path, "select", "--method", "spread")
 
 
 @pytest.fixture
