@@ -19,6 +19,11 @@ BATCH = 128
 SHAPES = {"compact": (28, 28), "resnet-20": (32, 32, 3), "densenet-40": (32, 32, 3)}
 # The steps that take a few seconds.
 SOFTWARE_STEPS = {"compact": 300, "resnet-20": 8}
+METHODS = {
+    "plain": [],
+    "melter": ["--schedule", "melter"],
+    "mcce, all augmentations": ["--loss", "mcce", "--augment", "negative,crop,flip,erase,mixup,noise"],
+}
 GPU_STEPS = {"compact": 5000, "resnet-20": 400, "densenet-40": 100}
 
 
@@ -56,10 +61,27 @@ def one_round(binary: Path, model: str, data: Path, steps: int, args: argparse.N
     return results
 
 
-def speed(binary: Path, args: argparse.Namespace) -> None:
+def usual_steps(binary: Path) -> dict[str, int]:
     is_software = json.loads(run([binary, "devices", "--json"]))["devices"][0]["kind"] == "software"
+    return SOFTWARE_STEPS if is_software else GPU_STEPS
+
+
+def methods(binary: Path, args: argparse.Namespace) -> None:
+    """Random pixels have more entropy than any kernels, so MCCE does all of its work."""
+    print("| model | with | step | over plain |\n" + "| --- " * 4 + "|")
+    for model, steps in usual_steps(binary).items():
+        usual: list[str | Path | int] = [random_data(model), "--model", model, "--steps", steps]
+        usual += ["--validation", 0, "--optimizer", "nesterov", "--lr", "0.01"]
+        rounds = [[train(binary, *usual, *own) for own in METHODS.values()] for _ in range(args.rounds)]
+        # Other work on the machine only ever adds time.
+        best = [BATCH / max(one["samples_per_second"] for one in own) for own in zip(*rounds, strict=True)]
+        for name, seconds in zip(METHODS, best, strict=True):
+            print(f"| {model} | {name} | {seconds * 1e3:.3f} ms | {seconds / best[0] - 1:+.1%} |", flush=True)
+
+
+def speed(binary: Path, args: argparse.Namespace) -> None:
     print("| model | trained by | step | over ours | memory |\n" + "| --- " * 5 + "|")
-    for model, steps in (SOFTWARE_STEPS if is_software else GPU_STEPS).items():
+    for model, steps in usual_steps(binary).items():
         data = random_data(model)
         rounds = [one_round(binary, model, data, steps, args) for _ in range(args.rounds)]
         medians = [
@@ -97,10 +119,11 @@ def main() -> None:
     parser.add_argument(
         "--accuracy", nargs="+", metavar="MODEL", help="train these, with a seed for each round"
     )
+    parser.add_argument("--methods", action="store_true", help="time MELTER, MCCE and augmentation")
     args = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     binary, _ = built(args.built)
-    (accuracy if args.accuracy else speed)(binary, args)
+    (accuracy if args.accuracy else methods if args.methods else speed)(binary, args)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 //! | [`inspect`] | the information in a data set, and its constant and repeated samples |
 //! | [`measure`] | the entropy and the entropy map of one image |
 //! | [`train`] | training a network, and predicting with it |
+//! | [`diagnose`] | how information flows through a trained network, and whether that fits its data |
 //! | [`nn`] | the families of networks, and their files |
 //! | [`autodiff`] | graphs of ops with their gradients |
 //! | [`design`] | the size of network that data calls for |
@@ -24,6 +25,7 @@ pub mod cli;
 pub mod compare;
 pub mod data;
 pub mod design;
+pub mod diagnose;
 mod error;
 pub mod gpu;
 pub mod inspect;

@@ -4,12 +4,6 @@
 // disk's own file says which of those are its taps, and turns the taps into entropies. If the switch
 // CHANNELS is not 0, all images have that many, and one span of words holds all the shifts of a line.
 
-// 1 in each byte that is the same in both words, and 1 in `wanted`.
-fn equal_bytes(a: u32, b: u32, wanted: u32) -> u32 {
-    let differing = a ^ b;
-    return (~(((differing & 0x7f7f7f7fu) + 0x7f7f7f7fu) | differing) >> 7u) & wanted;
-}
-
 alias Shifts = array<array<u32, WORDS>, SIDE>;
 
 // 1 in each byte whose column lies within the image, both shifted and as it is.

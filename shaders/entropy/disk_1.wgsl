@@ -6,8 +6,6 @@ const RADIUS = 1;
 const SIDE = 3u;
 const WORDS = 4u;
 const SPAN_WORDS = 6u;
-const TAPS = 5u;
-const TAP_PLACES = array(vec2i(1, 0), vec2i(0, 1), vec2i(1, 1), vec2i(2, 1), vec2i(1, 2));
 const TABLE_QUADS = 24u;
 
 fn disk_entropies(taps: array<u32, TAPS>, counted: array<u32, TAPS>) -> vec4u {

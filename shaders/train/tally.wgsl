@@ -12,7 +12,7 @@ struct Entry {
     is_broken: u32,
 }
 
-// What `cross_entropy` gives for each sample.
+// What the loss gives for each sample.
 @group(0) @binding(1) var<storage> results: array<vec4f>;
 @group(0) @binding(2) var<storage> is_broken: u32;
 @group(0) @binding(3) var<storage, read_write> entries: array<Entry>;

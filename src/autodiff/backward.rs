@@ -96,7 +96,7 @@ pub fn backward(
     }
     let mut tape = Tape { nodes, traces, is_wanted, gradients: vec![None; nodes.len()], fuses };
     tape.gradients[nodes.len() - 1] = Some(Gradient { tensor: output_gradient, is_gated: false });
-    let idle_biases = idle_biases(nodes);
+    let (idle_biases, mut visited) = (idle_biases(nodes), Vec::new());
 
     for (index, node) in nodes.iter().enumerate().rev() {
         let Some(Gradient { tensor: mut gradient, is_gated }) = tape.gradients[index] else { continue };
@@ -116,7 +116,11 @@ pub fn backward(
         }
         let saved = traces[index].saved;
         node.op.backward(Backward { program, gradient, saved, inputs: &node.inputs, tape: &mut tape });
+        visited.push((node, gradient, saved));
     }
+    visited
+        .into_iter()
+        .for_each(|(node, gradient, saved)| node.op.add_to_gradients(program, gradient, saved));
 }
 
 /// The nodes whose bias goes straight into a batch norm. Its gradient is zero, and stays unwritten.

@@ -67,6 +67,9 @@ pub(super) trait Op: Any + Debug + Send + Sync {
     /// Gives the inputs and the op's parameters their part of the gradient.
     fn backward(&self, pass: Backward);
 
+    /// Adds to the gradients of other ops' parameters, once those ops have written them.
+    fn add_to_gradients(&self, _program: &mut Program, _gradient: Tensor, _saved: Option<Tensor>) {}
+
     /// The same op with this pooling of its result, if that saves a pass.
     fn pooled(&self, _pool: &Pool) -> Option<Arc<dyn Op>> {
         None

@@ -29,6 +29,8 @@ mod backward;
 mod forward;
 mod fuse;
 mod graph;
+pub(crate) mod kernel_entropy;
+mod layers;
 mod network;
 pub(crate) mod ops;
 mod parameter;
@@ -40,6 +42,7 @@ mod tensor;
 pub(crate) mod tests;
 
 pub use graph::{Graph, Value};
+pub use kernel_entropy::{KernelBits, KernelEntropy};
 pub use network::{Network, Passes};
 pub use ops::{Conv, Pooling};
 pub use parameter::{Parameter, Weights};

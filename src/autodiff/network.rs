@@ -1,11 +1,9 @@
 //! A graph on a device: its buffers, and its passes as recordings.
 
-use std::ops::Range;
-
 use super::backward::backward;
 use super::forward::{apart, forward, nested};
 use super::fuse::fuse;
-use super::graph::{Graph, Input, Node};
+use super::graph::{Graph, Input, Node, Value};
 use super::ops::norm::BatchNorm;
 use super::parameter::{Weights, flat_quads};
 use super::plan::Plan;
@@ -52,6 +50,19 @@ struct Ends {
     inputs: Vec<(Memory, Option<Memory>)>,
     output: Tensor,
     output_gradient: Memory,
+    shown: Vec<Memory>,
+}
+
+/// How far the graph is changed on its way to the device.
+#[derive(Clone, Copy)]
+pub(super) enum Style<'a> {
+    /// Ops are fused, and tensors share buffers.
+    Fast,
+    /// Each op has its own dispatches, and these values stay for the host.
+    Showing(&'a [Value]),
+    /// Each op has its own dispatches, and each tensor its own buffer.
+    #[cfg(test)]
+    Plain,
 }
 
 /// Both passes and the plan of their memory, before anything is allocated.
@@ -63,9 +74,15 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(gpu: &Gpu, graph: &Graph, batch: usize, passes: Passes, optimizes: bool) -> Self {
-        let nodes = if optimizes { fuse(&graph.nodes) } else { graph.nodes.clone() };
-        let homes = if optimizes { nested(&nodes) } else { apart(&nodes) };
+    fn new(gpu: &Gpu, graph: &Graph, batch: usize, passes: Passes, style: Style) -> Self {
+        let (fuses, reuses, shown) = match style {
+            Style::Fast => (true, true, &[][..]),
+            Style::Showing(values) => (false, true, values),
+            #[cfg(test)]
+            Style::Plain => (false, false, &[][..]),
+        };
+        let nodes = if fuses { fuse(&graph.nodes) } else { graph.nodes.clone() };
+        let homes = if fuses { nested(&nodes) } else { apart(&nodes) };
         let trains = passes == Passes::Training;
         let mut program = Program::new(gpu.profile(), batch);
         let parameters = flat_quads(graph.parameters());
@@ -79,7 +96,9 @@ impl Draft {
             is_kept.then(|| program.tensor(nodes[node].shape)).map(|tensor| program.keep(tensor))
         };
         let (last, input) = (nodes.len() - 1, |node: usize| nodes[node].op_as::<Input>());
-        let kept = Vec::from_iter((0..=last).map(|node| keep(node, input(node).is_some() || node == last)));
+        let is_kept = |node| input(node).is_some() || node == last || shown.contains(&Value(node));
+        let kept = Vec::from_iter((0..=last).map(|node| keep(node, is_kept(node))));
+        let shown = shown.iter().filter_map(|value| Some(kept[value.0]?.memory)).collect();
         let is_variable = |node| trains && input(node).is_some_and(|input| input.has_gradient);
         let variables = Vec::from_iter((0..=last).map(|node| keep(node, is_variable(node))));
         let output_gradient = keep(last, true).expect("it is kept");
@@ -92,13 +111,13 @@ impl Draft {
         let inference_calls = program.len();
         if trains {
             let traces = forward(&mut program, &nodes, &homes, &kept, true);
-            backward(&mut program, &nodes, &traces, output_gradient, &variables, optimizes);
+            backward(&mut program, &nodes, &traces, output_gradient, &variables, fuses);
         }
-        let plan = Plan::new(&program.slots, optimizes);
+        let plan = Plan::new(&program.slots, reuses);
         Self {
             program,
             plan,
-            ends: Ends { inputs, output, output_gradient: output_gradient.memory },
+            ends: Ends { inputs, output, output_gradient: output_gradient.memory, shown },
             inference_calls,
         }
     }
@@ -130,16 +149,27 @@ impl Network {
     ///
     /// If the device is too small, the error gives the memory needed and a batch that fits.
     pub fn new(gpu: &Gpu, graph: &Graph, batch: usize, passes: Passes) -> Result<Self> {
-        Self::build(gpu, graph, batch, passes, true)
+        Self::build(gpu, graph, batch, passes, Style::Fast)
     }
 
-    /// Without `optimizes`, each op has its own dispatches and each tensor its own buffer.
+    /// For inference, with a buffer for each of these values of the graph.
+    pub(crate) fn showing(
+        gpu: &Gpu,
+        graph: &Graph,
+        batch: usize,
+        values: &[Value],
+    ) -> Result<(Self, Vec<Buffer<f32>>)> {
+        let network = Self::build(gpu, graph, batch, Passes::Inference, Style::Showing(values))?;
+        let buffers = network.ends.shown.iter().map(|memory| network.buffers[memory.0].clone()).collect();
+        Ok((network, buffers))
+    }
+
     pub(super) fn build(
         gpu: &Gpu,
         graph: &Graph,
         batch: usize,
         passes: Passes,
-        optimizes: bool,
+        style: Style,
     ) -> Result<Self> {
         ensure!(!graph.nodes.is_empty(), "the graph is empty");
         ensure!(
@@ -156,12 +186,11 @@ impl Network {
         // An optimiser keeps up to two numbers for each parameter.
         let spare =
             if passes == Passes::Training { 2 * 16 * flat_quads(graph.parameters()) as u64 } else { 0 };
-        let draft = Draft::new(gpu, graph, batch, passes, optimizes);
+        let draft = Draft::new(gpu, graph, batch, passes, style);
         let pool = draft.allocate(gpu, spare).map_err(|problem| {
             let smaller = (0..batch.next_power_of_two().ilog2()).rev().map(|power| 1 << power);
-            let fits = |&batch: &usize| {
-                Draft::new(gpu, graph, batch, passes, optimizes).allocate(gpu, spare).is_ok()
-            };
+            let fits =
+                |&batch: &usize| Draft::new(gpu, graph, batch, passes, style).allocate(gpu, spare).is_ok();
             let fix = match smaller.into_iter().find(fits) {
                 Some(batch) => format!("--batch {batch} fits"),
                 None => "no batch fits, so give a smaller --size or model".into(),
@@ -175,10 +204,7 @@ impl Network {
         let Draft { program, plan, ends, inference_calls } = draft;
         let sized = |(slot, &home): (&Slot, &usize)| pool[home].first(slot.bytes as usize / 4);
         let buffers = program.slots.iter().zip(&plan.homes).map(sized).collect::<Result<Vec<_>>>()?;
-        let record = |calls: Range<usize>| {
-            let mut recording = Recording::new(gpu);
-            program.record(calls, &mut recording, &buffers).map(|()| recording)
-        };
+        let record = |calls| program.record(calls, gpu, &buffers);
         let (inference, training) = (record(0..inference_calls)?, record(inference_calls..program.len())?);
         let network = Self { batch, bytes: plan.bytes(), buffers, ends, inference, training };
         network.reset().map(|()| network)

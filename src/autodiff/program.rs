@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::tensor::{Memory, Sink, Tensor, View, quads};
-use crate::gpu::{Buffer, Kernel, Params, Profile, Recording};
+use crate::gpu::{Buffer, Gpu, Kernel, Params, Profile, Recording};
 use crate::{Result, Shape};
 
 // Every program starts with these.
@@ -19,6 +19,7 @@ pub struct Program {
     pub batch: usize,
     pub slots: Vec<Slot>,
     calls: Vec<Record>,
+    tables: Vec<(Memory, Vec<f32>)>,
 }
 
 type Record = Box<dyn Fn(&mut Recording, &[Buffer<f32>]) -> Result<()>>;
@@ -32,7 +33,7 @@ pub struct Slot {
 
 impl Program {
     pub fn new(profile: Profile, batch: usize) -> Self {
-        Self { profile, batch, slots: Vec::new(), calls: Vec::new() }
+        Self { profile, batch, slots: Vec::new(), calls: Vec::new(), tables: Vec::new() }
     }
 
     /// The number of calls so far.
@@ -57,6 +58,29 @@ impl Program {
         tensor
     }
 
+    /// A buffer that holds these values.
+    pub fn table<T: bytemuck::Pod>(&mut self, values: &[T]) -> Memory {
+        let table = self.matrix(1, size_of_val(values).div_ceil(QUAD_BYTES as usize));
+        self.tables.push((table.memory, bytemuck::pod_collect_to_vec(values)));
+        self.keep(table).memory
+    }
+
+    /// Adds a call that fills a buffer with zeros.
+    pub fn clear(&mut self, memory: Memory) {
+        self.note_use(memory);
+        self.calls.push(Box::new(move |recording, buffers| {
+            recording.clear(&buffers[memory.0].cast());
+            Ok(())
+        }));
+    }
+
+    /// By the call that comes next.
+    fn note_use(&mut self, memory: Memory) {
+        let now = self.calls.len();
+        let lifetime = self.slots[memory.0].lifetime.get_or_insert(now..now);
+        lifetime.end = lifetime.end.max(now + 1);
+    }
+
     /// Whether each thread works alone, on a CPU.
     pub fn is_software(&self) -> bool {
         matches!(self.profile, Profile::Software { .. })
@@ -73,14 +97,11 @@ impl Program {
         Call { program: self, kernel, params, choices: Vec::new(), uses: Vec::new() }
     }
 
-    /// `buffers` has one for each slot.
-    pub fn record(
-        &self,
-        calls: Range<usize>,
-        recording: &mut Recording,
-        buffers: &[Buffer<f32>],
-    ) -> Result<()> {
-        self.calls[calls].iter().try_for_each(|call| call(recording, buffers))
+    /// `buffers` has one for each slot. This also fills the tables.
+    pub fn record(&self, calls: Range<usize>, gpu: &Gpu, buffers: &[Buffer<f32>]) -> Result<Recording> {
+        self.tables.iter().try_for_each(|(memory, values)| gpu.write(&buffers[memory.0], values))?;
+        let mut recording = Recording::new(gpu);
+        self.calls[calls].iter().try_for_each(|call| call(&mut recording, buffers)).map(|()| recording)
     }
 }
 
@@ -126,11 +147,7 @@ impl<P: Params> Call<'_, P> {
 
     pub fn threads(self, threads: usize) {
         let Self { program, kernel, params, choices, uses } = self;
-        let now = program.calls.len();
-        for (memory, _) in &uses {
-            let lifetime = program.slots[memory.0].lifetime.get_or_insert(now..now);
-            lifetime.end = lifetime.end.max(now + 1);
-        }
+        uses.iter().for_each(|&(memory, _)| program.note_use(memory));
         program.calls.push(Box::new(move |recording, buffers| {
             let start = recording.dispatch(kernel, params).choose(choices.clone());
             let bound = uses.iter().fold(start, |dispatch, &(Memory(slot), is_written)| {

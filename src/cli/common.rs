@@ -9,10 +9,11 @@ use super::picking::Picking;
 use super::progress::Progress;
 use super::terminal;
 use crate::Result;
-use crate::data::{Dataset, Located, Roster, Source};
-use crate::error::joined;
+use crate::data::{Dataset, Located, Purpose, Roster, Source};
+use crate::error::{ensure, joined};
 use crate::gpu::{DeviceInfo, Gpu};
 use crate::inspect::{self, Inspection, inspect_files};
+use crate::nn::Model;
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -58,6 +59,20 @@ impl Common {
         });
         let read = read?;
         Ok((gpu?, read))
+    }
+
+    /// Reads the data as a trained model takes it. `check` sees its files first.
+    pub fn open_for<T>(
+        &self,
+        Model { input, .. }: &Model,
+        purpose: Purpose,
+        progress: &Progress,
+        check: impl FnOnce(&Located) -> Result<T>,
+    ) -> Result<(T, Dataset)> {
+        ensure!(input.center || !self.center, "the model was trained without --center; leave it out");
+        let located = Source { purpose, ..self.source.clone() }.locate(progress)?;
+        let resizes = !input.is_vector() && (input.resizes || located.has_paths());
+        Ok((check(&located)?, located.open_to_score(resizes.then_some(input.shape), progress)?))
     }
 
     /// Inspects the data, whose images go to the device while they are decoded. `check` sees its files first.

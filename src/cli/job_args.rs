@@ -4,18 +4,22 @@ use std::path::{Path, PathBuf};
 
 use super::common::Common;
 use crate::nn::Architecture;
-use crate::train::{HeldOut, Job, Options};
+use crate::train::{HeldOut, Job, Options, Trained};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct JobArgs {
     /// compact, resnet-D, densenet-D or resnext-D for a depth D, or a JSON model file [default: compact]
     #[arg(long, value_name = "NAME|FILE")]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
 
     /// The channels of the first stage, or a DenseNet's growth
     #[arg(long, value_name = "N")]
     pub width: Option<usize>,
+
+    /// Start from the weights of this run, with its network and a new head
+    #[arg(long, value_name = "RUN")]
+    init: Option<PathBuf>,
 
     /// Train only on what `select` kept: its .csv, .npy or .txt
     #[arg(long, value_name = "FILE")]
@@ -55,10 +59,16 @@ impl JobArgs {
             validation_labels: self.validation_labels.clone(),
             test: self.test.clone().unwrap_or_default(),
             test_labels: self.test_labels.clone(),
+            init: self.init.clone(),
             options: Options { center: self.common.center, ..self.options.clone() },
         };
+        // A run that is resumed needs nothing more of the one that it started from.
+        let is_known =
+            |init: &&Path| earlier.as_ref().is_some_and(|job| job.init == std::path::absolute(init).ok());
+        let init = self.init.as_deref().filter(|init| !is_known(init)).map(Trained::read).transpose()?;
         let mut job = earlier.map_or(Ok(given.clone()), |earlier| given.filled_from(&earlier))?;
-        let model = self.model.as_deref().map_or(Ok(job.options.model), architecture)?;
+        let usual = init.map_or(job.options.model, |init| init.model.architecture);
+        let model = self.model.as_deref().map_or(Ok(usual), architecture)?;
         job.options.model = self.width.into_iter().try_fold(model, Architecture::with_width)?;
         job.options.seed = self.common.seed.unwrap_or(job.options.seed);
         job.options.model.check().map(|()| job)

@@ -5,6 +5,7 @@ mod compare;
 mod data_summary;
 mod design;
 mod devices;
+mod diagnose;
 mod inspect;
 mod job_args;
 mod out_file;
@@ -54,6 +55,8 @@ enum Command {
     Train(Box<train::Args>),
     /// Classify samples with a trained network: the test split, if DATA has several
     Predict(Box<predict::Args>),
+    /// Measure the information in each layer of a trained network, and say if it is too small or too deep
+    Diagnose(Box<diagnose::Args>),
     /// Train on the subsets of several methods, and test whether they beat random ones
     Compare(Box<compare::Args>),
     /// Size a network for its data
@@ -78,7 +81,11 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::Inspect(args) => args.out.as_ref(),
         Command::ValidationSet(args) => Some(&args.picking.out),
         Command::Predict(args) => Some(&args.out),
-        Command::Train(_) | Command::Compare(_) | Command::Design(_) | Command::Devices => None,
+        Command::Train(_)
+        | Command::Diagnose(_)
+        | Command::Compare(_)
+        | Command::Design(_)
+        | Command::Devices => None,
     };
     let audience = match (json, out.is_some_and(Out::is_stdout)) {
         (true, true) => {
@@ -97,6 +104,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
         Command::ValidationSet(args) => validation_set::run(*args, audience),
         Command::Train(args) => train::run(&args, audience),
         Command::Predict(args) => predict::run(&args, audience),
+        Command::Diagnose(args) => diagnose::run(&args, audience),
         Command::Compare(args) => compare::run(&args, audience),
         Command::Design(command) => design::run(&command, audience),
         Command::Devices => devices::run(json),

@@ -11,8 +11,7 @@ use super::out_file::OutFile;
 use super::outputs::Out;
 use super::progress::Progress;
 use super::score_summary;
-use crate::data::{Dataset, Purpose, Source};
-use crate::error::ensure;
+use crate::data::{Dataset, Purpose};
 use crate::train::{Examples, Scores, Trained, predict};
 use crate::{Error, Result};
 
@@ -35,18 +34,14 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
     let read = || -> Result<_> {
         let trained = Trained::read(&args.run)?;
-        let input = &trained.model.input;
-        ensure!(input.center || !args.common.center, "the model was trained without --center; leave it out");
-        let located = Source { purpose: Purpose::Test, ..args.common.source.clone() }.locate(&progress)?;
-        let out = OutFile::check(&args.out.path, "--out", &located)?;
-        if Trained::files(&args.run)
-            .iter()
-            .any(|file| out.target.is_some() && file.canonicalize().ok() == out.target)
-        {
-            return Err(Error::file(&args.out.path, "it is a part of the run; give --out another file"));
-        }
-        let resizes = !input.is_vector() && (input.resizes || located.has_paths());
-        let dataset = located.open_to_score(resizes.then_some(input.shape), &progress)?;
+        let (out, dataset) = args.common.open_for(&trained.model, Purpose::Test, &progress, |located| {
+            let out = OutFile::check(&args.out.path, "--out", located)?;
+            let is_target = |file: &PathBuf| out.target.is_some() && file.canonicalize().ok() == out.target;
+            if Trained::files(&args.run).iter().any(is_target) {
+                return Err(Error::file(&args.out.path, "it is a part of the run; give --out another file"));
+            }
+            Ok(out)
+        })?;
         Ok((trained, dataset, out))
     };
     let (gpu, (Trained { model, weights, .. }, dataset, out)) = args.common.open_beside(read)?;

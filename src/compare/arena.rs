@@ -2,10 +2,11 @@
 
 use rand_chacha::rand_core::Rng;
 use rustc_hash::FxHashMap;
+use twox_hash::XxHash3_64;
 
-use super::Protocol;
+use super::{Plan, Protocol};
 use crate::error::ensure;
-use crate::train::{Data, Examples, HeldOut, Job, random_stream};
+use crate::train::{Data, Examples, HeldOut, Job, Trained, random_stream};
 use crate::{Error, Monitor, Result};
 
 /// The share that becomes the test set if there is none, and the most samples that it may come to.
@@ -17,12 +18,14 @@ pub(super) struct Arena<'a> {
     pub pool: Examples<'a>,
     pub validation: Option<Examples<'a>>,
     pub test: Option<Examples<'a>>,
+    pub init: Option<Trained>,
     /// Of all that, and of how it is read.
     pub digest: String,
 }
 
 impl<'a> Arena<'a> {
-    pub fn new(job: &Job, data: &'a Data, protocol: Protocol, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(job: &Job, data: &'a Data, plan: &Plan, monitor: &dyn Monitor) -> Result<Self> {
+        let (protocol, init) = (plan.protocol, job.init.as_deref().map(Trained::read).transpose()?);
         let (dataset, seed, is_paper) = (&data.training, job.options.seed, protocol == Protocol::Remainder);
         ensure!(
             is_paper || job.test != HeldOut::None,
@@ -48,6 +51,9 @@ impl<'a> Arena<'a> {
         };
         let validation = match job.validation {
             HeldOut::Share(share) => Some(set_aside(share, "--validation")?),
+            HeldOut::Own if data.validation.is_none() && plan.picks_best_epochs() => {
+                Some(set_aside(HeldOut::usual_validation_share(dataset.len()), "--validation")?)
+            }
             _ => data.validation.as_ref().filter(|_| !is_paper).map(Examples::all),
         };
         if let Some(subset) = &data.subset {
@@ -65,8 +71,12 @@ impl<'a> Arena<'a> {
             let dataset = examples.dataset();
             format!("{} {:?} {:?}", examples.samples().len(), dataset.scale(), dataset.labels().names())
         };
-        let digest = Examples::digest(all(), monitor)? + &String::from_iter(all().map(reading));
-        Ok(Self { protocol, pool, validation, test, digest })
+        let mut digest = Examples::digest(all(), monitor)? + &String::from_iter(all().map(reading));
+        let first_weights = init.iter().flat_map(|init| [&init.weights.parameters, &init.weights.statistics]);
+        digest.extend(
+            first_weights.map(|flat| format!(" {:x}", XxHash3_64::oneshot(bytemuck::cast_slice(flat)))),
+        );
+        Ok(Self { protocol, pool, validation, test, init, digest })
     }
 
     /// What makes the test less than it seems.

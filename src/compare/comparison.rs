@@ -1,13 +1,13 @@
 //! The result of a comparison.
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use super::arena::Arena;
 use super::plan::{Cell, full_name};
 use super::trial::{Figures, Trial};
 use super::{Equal, Estimate, Plan, Protocol};
 use crate::select::{Fraction, Method};
-use crate::train::Data;
+use crate::train::{Data, Epoch};
 use crate::{Monitor, Result, Shape};
 
 /// The result of [`compare`](super::compare).
@@ -82,29 +82,20 @@ pub struct Outcome {
     pub loss: Estimate,
     /// On the test set. In the paper's protocol that differs from `accuracy`, and there may be none.
     pub test_accuracy: Estimate,
+    /// On up to 5,000 of the samples that were trained on, as they are without augmentation.
+    pub training_accuracy: Estimate,
+    /// That less the accuracy on what the protocol scores.
+    pub gap: Estimate,
     /// The mean time that picking the subset took.
     pub selection_seconds: f64,
     /// That of training on it, without scoring.
     pub training_seconds: f64,
     /// The means over the seeds, as training went on.
-    pub epochs: Vec<Point>,
+    pub epochs: Vec<Epoch>,
 }
 
 fn method_or_all<S: Serializer>(method: &Option<Method>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&method.map_or("all".into(), |method| method.to_string()))
-}
-
-/// The end of an epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "`Epoch` explains the fields")]
-pub struct Point {
-    pub epoch: u32,
-    pub step: u32,
-    pub loss: f64,
-    pub accuracy: f64,
-    pub validation_loss: Option<f64>,
-    pub validation_accuracy: Option<f64>,
 }
 
 impl Outcome {
@@ -165,16 +156,23 @@ impl Comparison {
         if trials.iter().any(|trial| trial.figures.is_none()) {
             self.note(format!("training with {} diverged; give a lower --lr", cell.name()));
         }
+        trials
+            .iter()
+            .take(1)
+            .flat_map(|trial| &trial.cautions)
+            .for_each(|caution| self.note(caution.clone()));
         let estimate =
             |figure: fn(Figures) -> f64| Estimate::of(trials.iter().map(|trial| trial.figures.map(figure)));
         let mean = |figure: &dyn Fn(&Trial) -> Option<f64>| Estimate::mean_of(trials.iter().map(figure));
-        let point = |(place, first): (usize, &Point)| {
-            let mean = |figure: fn(&Point) -> Option<f64>| mean(&|trial| figure(trial.curve.get(place)?));
-            Some(Point {
+        let point = |(place, first): (usize, &Epoch)| {
+            let mean = |figure: fn(&Epoch) -> Option<f64>| mean(&|trial| figure(trial.curve.get(place)?));
+            Some(Epoch {
                 loss: mean(|point| Some(point.loss))?,
                 accuracy: mean(|point| Some(point.accuracy))?,
                 validation_loss: mean(|point| point.validation_loss),
                 validation_accuracy: mean(|point| point.validation_accuracy),
+                learning_rate: mean(|point| Some(point.learning_rate))?,
+                kernel_entropy_bits: mean(|point| point.kernel_entropy_bits),
                 ..*first
             })
         };
@@ -191,6 +189,10 @@ impl Comparison {
             balanced_accuracy: estimate(|figures| figures.balanced_accuracy),
             loss: estimate(|figures| figures.loss),
             test_accuracy: Estimate::of(trials.iter().map(|trial| trial.test_accuracy)),
+            training_accuracy: Estimate::of(trials.iter().map(|trial| trial.training_accuracy)),
+            gap: Estimate::of(
+                trials.iter().map(|trial| Some(trial.training_accuracy? - trial.figures?.accuracy)),
+            ),
             selection_seconds: mean(&|trial| Some(trial.selection_seconds)).unwrap_or_default(),
             training_seconds: mean(&|trial| Some(trial.training_seconds)).unwrap_or_default(),
             epochs: trials[0].curve.iter().enumerate().map_while(point).collect(),
@@ -216,6 +218,8 @@ impl Comparison {
             own.balanced_accuracy.test_against(&baseline.balanced_accuracy);
             own.loss.test_against(&baseline.loss);
             own.test_accuracy.test_against(&baseline.test_accuracy);
+            own.training_accuracy.test_against(&baseline.training_accuracy);
+            own.gap.test_against(&baseline.gap);
         }
     }
 }

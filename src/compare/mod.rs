@@ -23,7 +23,7 @@ mod plan;
 mod statistics;
 mod trial;
 
-pub use comparison::{Comparison, Outcome, Point, Setting};
+pub use comparison::{Comparison, Outcome, Setting};
 pub use folder::Folder;
 pub use plan::{Equal, Plan, Protocol, Variant};
 pub use statistics::Estimate;
@@ -50,7 +50,7 @@ pub fn compare(gpu: &Gpu, plan: &Plan, folder: Option<&Folder>, monitor: &dyn Mo
     for variants in plan.variants.chunk_by(|one, other| data_of(&one.job) == data_of(&other.job)) {
         let job = &variants[0].job;
         let data = job.open(monitor)?;
-        let arena = Arena::new(job, &data, plan.protocol, monitor)?;
+        let arena = Arena::new(job, &data, plan, monitor)?;
         let cells = plan.cells(variants, &arena, *first_pool.get_or_insert(arena.pool.samples().len()))?;
         comparison.describe(&arena, &data, monitor)?;
         save(None)?;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::arena::Arena;
+use crate::autodiff::Weights;
 use crate::error::ensure;
 use crate::kernels::total;
 use crate::select::{Fraction, Keep, Method, quotas};
@@ -111,10 +112,19 @@ pub(super) fn full_name(subset: Option<(Method, Fraction)>, variant: &Option<Str
 }
 
 impl Plan {
+    /// Whether a variant needs validation data.
+    pub(super) fn picks_best_epochs(&self) -> bool {
+        self.variants.iter().any(|variant| variant.job.options.schedule.is_some_and(Schedule::melts))
+    }
+
     /// With its defaults filled in and nothing listed twice.
     pub(super) fn completed(&self) -> Result<Self> {
         let (mut plan, is_paper) = (self.clone(), self.protocol == Protocol::Remainder);
         ensure!((1..=MOST_SEEDS).contains(&plan.seeds), "give --seeds a number from 1 to {MOST_SEEDS}");
+        ensure!(
+            !(is_paper && plan.picks_best_epochs()),
+            "MELTER picks its best epoch on the validation data, which --protocol remainder scores; give another --schedule"
+        );
         ensure!(!plan.variants.is_empty(), "a comparison needs at least one variant");
         let has_subsets = plan.variants.len() == 1 || is_paper || !plan.methods.is_empty();
         if plan.keep.is_empty() && has_subsets {
@@ -211,11 +221,18 @@ impl Plan {
             }
             Some(_) => {}
         }
-        let whole = Recipe::new(&options, &model.graph()?, all)?;
+        let (copies, graph) = (Recipe::new(&options, &model, all)?.augment.copies(), model.graph()?);
+        arena
+            .init
+            .iter()
+            .try_for_each(|init| init.model.transfer(&init.weights, &model, &mut Weights::zeros(&graph)))?;
+        // Negatives double an epoch, and must not buy their variant more steps where those are to be equal.
+        let augment = options.augment.filter(|_| has_equal_epochs);
+        let whole = Recipe::new(&Options { augment, ..options.clone() }, &model, all)?;
         let batch = options.batch.map_or(128, |batch| batch as usize);
         Ok(move |samples: usize, subset: usize| {
             let [own, of_subset, of_all] =
-                [samples, subset, all].map(|samples| samples.div_ceil(batch) as f64);
+                [samples, subset, all].map(|samples| (copies * samples).div_ceil(batch) as f64);
             let share = if has_equal_epochs { of_subset / of_all } else { 1.0 };
             let steps = (f64::from(whole.steps) * share).round().max(1.0);
             // Each run warms up for the same part of its steps.

@@ -4,17 +4,19 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::Protocol;
 use super::arena::Arena;
 use super::picker::Subset;
 use super::plan::Cell;
-use super::{Point, Protocol};
 use crate::gpu::Gpu;
 use crate::select::Fallback;
-use crate::train::{Examples, Scores, Training};
+use crate::train::{Epoch, Examples, Scores, Training};
 use crate::{Error, Monitor, Result};
 
 /// A small subset has hundreds of epochs, and validating each would take longer than training.
 const MOST_POINTS: u32 = 30;
+/// The training samples that the result is scored on.
+const MOST_SEEN: usize = 5000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Trial {
@@ -22,10 +24,12 @@ pub(super) struct Trial {
     pub fallback: Option<Fallback>,
     pub selection_seconds: f64,
     pub training_seconds: f64,
-    pub curve: Vec<Point>,
+    pub curve: Vec<Epoch>,
     /// On what the protocol scores. A training that diverged has none.
     pub figures: Option<Figures>,
     pub test_accuracy: Option<f64>,
+    pub training_accuracy: Option<f64>,
+    pub cautions: Vec<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -56,8 +60,15 @@ impl Trial {
             selection_seconds: subset.seconds,
             ..Self::default()
         };
-        match trial.train(Training::new(gpu, &kept, None, &cell.options)?, arena, remainder.as_ref(), monitor)
-        {
+        let mut training = Training::new(gpu, &kept, None, &cell.options)?;
+        arena.init.iter().try_for_each(|init| training.start_from(&init.model, &init.weights))?;
+        match trial.train(
+            training,
+            arena,
+            &kept.drawn(MOST_SEEN, cell.options.seed),
+            remainder.as_ref(),
+            monitor,
+        ) {
             Ok(()) | Err(Error::Diverged { .. }) => Ok(trial),
             Err(error) => Err(error),
         }
@@ -67,6 +78,7 @@ impl Trial {
         &mut self,
         mut training: Training,
         arena: &Arena,
+        seen: &Examples,
         remainder: Option<&Examples>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
@@ -74,27 +86,24 @@ impl Trial {
             Ok(examples.map(|examples| training.score(examples, monitor)).transpose()?.flatten())
         };
         let epochs = training.recipe().epochs();
-        let every = if remainder.is_some() { 1 } else { epochs.div_ceil(MOST_POINTS) };
-        let mut validated = None;
-        loop {
-            let started = Instant::now();
-            let Some(epoch) = training.next_epoch(monitor)? else { break };
-            self.training_seconds += started.elapsed().as_secs_f64();
-            if epoch.epoch % every == 0 || epoch.epoch == epochs {
-                validated = score(&training, remainder.or(arena.validation.as_ref()))?;
-                let (validation_loss, validation_accuracy) =
-                    validated.as_ref().map(|scores| (scores.loss, scores.accuracy)).unzip();
-                let (step, loss, accuracy) = (epoch.step, epoch.loss, epoch.accuracy);
-                self.curve.push(Point {
-                    epoch: epoch.epoch,
-                    step,
-                    loss,
-                    accuracy,
-                    validation_loss,
-                    validation_accuracy,
-                });
-            }
+        let validates_all = remainder.is_some() || training.recipe().schedule.melts();
+        let (every, mut validated) = (epochs.div_ceil(MOST_POINTS), None);
+        for number in 1..=epochs {
+            let (started, is_point) =
+                (Instant::now(), remainder.is_some() || number % every == 0 || number == epochs);
+            let validate = |training: &mut Training| {
+                self.training_seconds += started.elapsed().as_secs_f64();
+                validated = score(
+                    training,
+                    remainder.or(arena.validation.as_ref()).filter(|_| validates_all || is_point),
+                )?;
+                Ok(validated.clone())
+            };
+            let epoch = training.next_epoch_with(monitor, validate)?;
+            self.curve.extend(epoch.filter(|_| is_point));
         }
+        self.cautions = training.cautions();
+        self.training_accuracy = score(&training, Some(seen))?.map(|scores| scores.accuracy);
         let tested = score(&training, arena.test.as_ref())?;
         self.test_accuracy = tested.as_ref().map(|scores| scores.accuracy);
         let figures =

@@ -74,7 +74,6 @@ impl Dataset {
     }
 
     /// These `samples`, which ascend, as a data set of their own. Their values are not copied.
-    #[cfg(feature = "formats")]
     pub(crate) fn part(&self, samples: &[u32]) -> Self {
         let picked = Some(self.samples.rows_of(samples.iter().map(|&sample| sample as usize)));
         let roster = Roster::new(self.labels().pick(samples));

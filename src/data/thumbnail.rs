@@ -22,6 +22,11 @@ impl Thumbnail {
             let width = (values.len() - 1).isqrt() + 1;
             shape = Shape { height: values.len().div_ceil(width), width, channels: 1 };
         }
+        Self::of_image(values, shape, range, side)
+    }
+
+    /// Likewise, in this shape whatever it is.
+    pub(crate) fn of_image(values: &[f32], shape: Shape, range: [f64; 2], side: usize) -> Self {
         let small = within(shape, side);
         let line = |y: usize, line: &mut [f32]| {
             let own = values[y * shape.line()..].iter().copied().chain(std::iter::repeat(range[0] as f32));

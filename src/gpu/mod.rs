@@ -23,6 +23,7 @@ pub use buffer::Buffer;
 pub use device::Gpu;
 pub(crate) use kernel::{Kernel, Params, Switch, params, wgsl};
 pub use profile::Profile;
+pub(crate) use recording::Dispatch;
 pub use recording::{Recording, Step};
 pub(crate) use transfer::Download;
 pub(crate) use windows::Windows;

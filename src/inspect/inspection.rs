@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::statistics::Tally;
 use super::{Duplicates, Gallery, Statistics, duplicates};
 use crate::data::{Fingerprint, Roster};
 use crate::design::Ebcle;
+use crate::measure::Tally;
 use crate::measure::{EntropyMap, Measures, Radius};
 use crate::{Levels, Shape};
 

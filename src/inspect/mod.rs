@@ -21,10 +21,10 @@ mod duplicates;
 mod files;
 mod gallery;
 mod inspection;
-mod statistics;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::measure::{Spread, Spreads, Statistics};
 pub use duplicates::Duplicates;
 #[cfg(feature = "formats")]
 pub use files::inspect_files;
@@ -32,7 +32,6 @@ use gallery::Curator;
 pub use gallery::Gallery;
 use inspection::Findings;
 pub use inspection::{ClassStatistics, Inspection};
-pub use statistics::{Spread, Spreads, Statistics};
 
 use crate::data::{Dataset, Roster};
 use crate::error::ensure;

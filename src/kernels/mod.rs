@@ -22,6 +22,7 @@ pub(crate) mod tests;
 
 pub use center::center;
 pub(crate) use center::room_to_center;
+pub(crate) use entropy::{BIT_STEPS, entropies_by_pairs};
 pub use entropy::{LocalEntropy, Radius};
 pub use features::{MAX_FEATURES, Surprisal};
 pub use groups::ClassGroups;

@@ -15,6 +15,13 @@ impl Moments {
         Self { count: 1.0, mean: value, squares: 0.0 }
     }
 
+    /// Those of one or more values.
+    pub(crate) fn of_all(values: &[f32]) -> Self {
+        let (count, values) = (values.len() as f64, values.iter().map(|&value| f64::from(value)));
+        let mean = values.clone().sum::<f64>() / count;
+        Self { count, mean, squares: values.map(|value| (value - mean).powi(2)).sum() }
+    }
+
     /// Takes in more values.
     pub fn merge(&mut self, other: Self) {
         let (apart, share) = (other.mean - self.mean, other.count / (self.count + other.count).max(1.0));

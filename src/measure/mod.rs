@@ -22,6 +22,7 @@ mod batch;
 mod map;
 mod meter;
 mod rows;
+mod statistics;
 mod surprisal;
 
 #[cfg(test)]
@@ -33,6 +34,8 @@ pub(crate) use batch::{BATCH_BYTES, BATCH_IMAGES, measure_batch};
 pub use map::EntropyMap;
 pub use meter::Measures;
 pub(crate) use rows::measure_rows;
+pub(crate) use statistics::Tally;
+pub use statistics::{Spread, Spreads, Statistics};
 pub(crate) use surprisal::total_surprisals;
 
 #[cfg(feature = "formats")]

@@ -14,6 +14,7 @@ use crate::{Error, Result, Shape};
 /// Keeps all arithmetic on channels far from overflow.
 const WIDEST: usize = 1 << 20;
 const DEEPEST: usize = 1202;
+pub(super) const HEAD: &str = "head";
 
 /// A network without its input and its classes. Each ends in a dense layer, `head`, with a unit for each class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,7 +131,7 @@ impl Architecture {
         };
         let has_bias = !matches!(self, Self::Resnext { .. });
         let ends =
-            features.and_then(|features| Ok([features, graph.dense("head", features, classes, has_bias)?]));
+            features.and_then(|features| Ok([features, graph.dense(HEAD, features, classes, has_bias)?]));
         let ends = ends.map_err(|error| {
             Error::Invalid(format!("this {self} cannot be built for samples of {shape:#}: {error}"))
         })?;

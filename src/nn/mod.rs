@@ -10,6 +10,7 @@ mod residual;
 mod stack;
 #[cfg(feature = "formats")]
 mod tensors;
+mod transfer;
 
 #[cfg(all(test, feature = "formats"))]
 mod tests;

@@ -1,7 +1,7 @@
 //! A network with all that it needs to read data and to name its answers.
 
 use super::{Architecture, Input};
-use crate::autodiff::Graph;
+use crate::autodiff::{Graph, Value};
 use crate::error::ensure;
 use crate::{Result, Shape};
 
@@ -20,6 +20,14 @@ pub struct Model {
 impl Model {
     /// The graph from the samples, its input 0, and their targets, its input 1, to [`Graph::cross_entropy`].
     pub fn graph(&self) -> Result<Graph> {
+        self.graph_ending(Graph::cross_entropy)
+    }
+
+    /// Likewise, to any `loss` of the logits and the targets.
+    pub(crate) fn graph_ending(
+        &self,
+        loss: impl FnOnce(&mut Graph, Value, Value) -> Result<Value>,
+    ) -> Result<Graph> {
         self.input.check()?;
         let channels = self.classes.len();
         ensure!(
@@ -28,7 +36,7 @@ impl Model {
         );
         let (mut graph, logits) = self.architecture.graph(self.input.graph_shape(), channels)?;
         let targets = graph.input(Shape { height: 1, width: 1, channels })?;
-        graph.cross_entropy(logits, targets)?;
+        loss(&mut graph, logits, targets)?;
         Ok(graph)
     }
 

@@ -112,9 +112,9 @@ impl TensorFile {
         damaged(cause).in_file(&self.path)
     }
 
-    pub fn weights(&self, graph: &Graph) -> Result<Weights> {
+    pub fn weights(&self, prefix: &str, graph: &Graph) -> Result<Weights> {
         let mut weights = Weights::zeros(graph);
-        weights.lists_mut(graph).into_iter().try_for_each(|(list, flat)| self.fill("", list, flat))?;
+        weights.lists_mut(graph).into_iter().try_for_each(|(list, flat)| self.fill(prefix, list, flat))?;
         Ok(weights)
     }
 

@@ -105,7 +105,7 @@ fn a_step_of_each_family_matches_pytorch() {
 #[test]
 fn weights_are_written_as_pytorch_writes_them() {
     for fixture in FAMILIES.map(Fixture::of) {
-        let weights = TensorFile::read(&fixture.path).unwrap().weights(&fixture.graph).unwrap();
+        let weights = TensorFile::read(&fixture.path).unwrap().weights("", &fixture.graph).unwrap();
         let bytes = TensorWriter::of(&fixture.graph, &weights).to_bytes(None);
         let [ours, theirs] = [&bytes, &fixture.bytes].map(|bytes| {
             let mut tensors = SafeTensors::deserialize(bytes).unwrap().tensors();

@@ -50,6 +50,7 @@ impl Comparison {
 
     pub(crate) fn table(&self) -> Table {
         let is_paper = self.protocol == Protocol::Remainder;
+        let has_variants = self.results.iter().any(|result| result.variant.is_some());
         let has_several_pools = self
             .results
             .iter()
@@ -68,6 +69,9 @@ impl Comparison {
                 row[5].1 = "diverged".into();
             }
             row.extend(cells("balanced", &result.balanced_accuracy, 100.0, 2));
+            if has_variants {
+                row.extend(cells("gap", &result.gap, 100.0, 2).into_iter().take(1));
+            }
             if is_paper {
                 row.extend(cells("loss", &result.loss, 1.0, 3).into_iter().take(1));
                 row.extend(cells("test", &result.test_accuracy, 100.0, 2).into_iter().take(1));
@@ -88,6 +92,9 @@ impl Comparison {
         if !baselines.is_empty() {
             caption += &format!("; gain is over {}", baselines.join(", or else over "));
             caption.extend((self.seeds > 1).then_some(", and p from a paired t-test"));
+        }
+        if has_variants {
+            caption += "; gap is how far the training samples score higher";
         }
         Table::new(self.results.iter().map(row).collect(), 2, caption)
     }

@@ -3,6 +3,7 @@
 mod chart;
 mod comparison;
 mod comparison_text;
+mod diagnosis;
 mod entropy_map;
 mod histogram;
 mod inspection;

@@ -4,6 +4,7 @@ use std::io::{self, Cursor};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage, imageops};
 use mozjpeg::{ColorSpace, Compress};
 
@@ -19,6 +20,27 @@ pub(super) fn strip(thumbnails: &[Thumbnail], bytes: usize) -> Result<String> {
         imageops::replace(&mut strip, &paint(thumbnail, natural), place * side + left, top);
     }
     data_url(strip, bytes)
+}
+
+/// Thumbnails of one shape in a square grid, with lines between them.
+pub(super) fn mosaic(
+    thumbnails: &[Thumbnail],
+    colour: fn(&[f32]) -> [u8; 3],
+    bytes: usize,
+) -> Result<String> {
+    const LEAST_SIDE: u32 = 16;
+    let across = thumbnails.len().saturating_sub(1).isqrt() as u32 + 1;
+    let side = thumbnails.first().map_or(1, |own| own.shape.height.max(own.shape.width)) as u32;
+    let zoom = LEAST_SIDE.div_ceil(side);
+    let pitch = zoom * side + 1;
+    let mut mosaic = RgbImage::new(across * pitch + 1, across * pitch + 1);
+    for (place, thumbnail) in (0..).zip(thumbnails) {
+        let small = paint(thumbnail, colour);
+        let tile = imageops::resize(&small, zoom * small.width(), zoom * small.height(), FilterType::Nearest);
+        let [left, top] = [place % across, place / across].map(|cell| i64::from(cell * pitch + 1));
+        imageops::replace(&mut mosaic, &tile, left, top);
+    }
+    data_url(mosaic, bytes)
 }
 
 /// A thumbnail in its own proportions, unless those would make a sliver.

@@ -33,11 +33,16 @@ impl Report {
             report.fact(percent(scores.accuracy), "test accuracy");
             report.fact(percent(scores.balanced_accuracy), "balanced test accuracy");
         }
-        if let Some(last) = epochs.last() {
-            last.validation_accuracy
+        if let Some(result) = training.record().result() {
+            result
+                .validation_accuracy
                 .into_iter()
                 .for_each(|accuracy| report.fact(percent(accuracy), "validation accuracy"));
-            report.fact(percent(last.accuracy), "training accuracy in the last epoch");
+            let which = training
+                .record()
+                .best_epoch
+                .map_or("the last epoch".into(), |best| format!("epoch {best}, the best"));
+            report.fact(percent(result.accuracy), format!("training accuracy in {which}"));
         }
         report.fact(training.graph().parameter_count(), "parameters");
 
@@ -56,8 +61,26 @@ impl Report {
             series("training", 0, |epoch| Some(100.0 * epoch.accuracy)),
             series("validation", 1, |epoch| Some(100.0 * epoch.validation_accuracy?)),
         ];
-        let charts = [Chart::new("Loss", "epoch", losses), Chart::new("Accuracy in %", "epoch", accuracies)];
-        let text = "Training figures are the means over an epoch's batches, and validation figures are from its end.";
+        let entropies = vec![
+            series("kernels", 0, |epoch| epoch.kernel_entropy_bits),
+            Series::new(
+                "images",
+                1,
+                epochs.iter().filter_map(|epoch| Some((epoch.epoch.into(), training.image_entropy()?))),
+            ),
+        ];
+        let charts = [
+            Chart::new("Loss", "epoch", losses),
+            Chart::new("Accuracy in %", "epoch", accuracies),
+            Chart::new(
+                "Learning rate",
+                "epoch",
+                vec![series("last step", 0, |epoch| Some(epoch.learning_rate))],
+            ),
+            Chart::new("Local entropy in bits", "epoch", entropies),
+        ];
+        let text = "Training figures are the means over an epoch's batches, and the others are from its end. \
+                    The validation loss is always the cross-entropy.";
         report.section("Learning curves", text, [Block::Charts(charts.into_iter().flatten().collect())]);
 
         if let Some(((examples, predictions), scores)) = test.zip(scores) {

@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 use super::Options;
 use crate::data::{Dataset, Fingerprint};
 use crate::error::ensure;
+use crate::gpu::Gpu;
+use crate::measure::{Radius, Statistics, Tally, measure_rows};
 use crate::nn::{Input, Model};
 use crate::{Monitor, Result};
 
@@ -75,6 +77,24 @@ impl<'a> Examples<'a> {
             input,
             classes: self.dataset.labels().names().to_vec(),
         })
+    }
+
+    /// Up to so many of them, drawn at random.
+    pub fn drawn(&self, most: usize, seed: u64) -> Self {
+        let mut random = random_stream(seed, u64::MAX - 3);
+        let mut draws = Vec::from_iter(self.samples.iter().map(|&sample| (random.next_u64(), sample)));
+        draws.sort_unstable();
+        let mut samples = Vec::from_iter(draws.into_iter().take(most).map(|(_, sample)| sample));
+        samples.sort_unstable();
+        Self { dataset: self.dataset, samples }
+    }
+
+    /// Of these images, at radius 1.
+    pub(crate) fn statistics(&self, gpu: &Gpu, center: bool, monitor: &dyn Monitor) -> Result<Statistics> {
+        let (part, mut tally) = (self.dataset.part(&self.samples), Tally::default());
+        let (measures, _) = measure_rows(gpu, &part, (Some(Radius::default()), center), None, monitor)?;
+        measures.iter().for_each(|measures| tally.add(measures));
+        Ok(tally.statistics())
     }
 
     /// How many of these have the same values as one of `others`.

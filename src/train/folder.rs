@@ -22,6 +22,7 @@ const LOCK: &str = ".lock";
 /// Where each file is written before it takes its place.
 const DRAFT: &str = ".draft";
 const MOMENTS: [&str; 2] = ["optimizer.first.", "optimizer.second."];
+const BEST: &str = "best.";
 
 /// What a run was started with.
 #[derive(Clone, Serialize, Deserialize)]
@@ -42,15 +43,26 @@ pub(super) struct Saved {
 }
 
 impl Saved {
+    /// That of a run folder, if it has one.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(CHECKPOINT);
+        let read = |_| {
+            let file = TensorFile::read(&path)?;
+            file.parse_text().map(|(setup, record)| Self { setup, record, file })
+        };
+        path.symlink_metadata().ok().map(read).transpose()
+    }
+
     pub fn checkpoint(&self, graph: &Graph) -> Result<Checkpoint> {
-        let weights = self.file.weights(graph)?;
+        let weights = self.file.weights("", graph)?;
         let moment = |prefix: &&str| {
             let mut flat = vec![0.0; weights.parameters.len()];
             self.file.fill(prefix, graph.parameters(), &mut flat).map(|()| flat)
         };
         let moments =
             MOMENTS[..self.setup.recipe.optimizer.moments()].iter().map(moment).collect::<Result<_>>()?;
-        Ok(Checkpoint { record: self.record.clone(), weights, moments })
+        let best = self.record.best_epoch.map(|_| self.file.weights(BEST, graph)).transpose()?;
+        Ok(Checkpoint { record: self.record.clone(), weights, moments, best })
     }
 }
 
@@ -93,11 +105,7 @@ impl Folder {
         }
         let folder = Self { path: path.to_owned(), was_there, lock };
         match (has(CHECKPOINT), has_results()) {
-            (true, _) if resumes => {
-                let file = TensorFile::read(&path.join(CHECKPOINT))?;
-                let (setup, record) = file.parse_text()?;
-                Ok((folder, Some(Saved { setup, record, file })))
-            }
+            (true, _) if resumes => Ok((folder, Saved::read(path)?)),
             (true, _) => {
                 refuse("it holds another run; give another --out, or --resume to go on with that one")
             }
@@ -130,7 +138,13 @@ impl Folder {
 
     pub fn save(&self, setup: &Setup, graph: &Graph, checkpoint: &Checkpoint) -> Result<()> {
         let mut tensors = TensorWriter::of(graph, &checkpoint.weights);
-        let weights = tensors.to_bytes(None);
+        let weights = match &checkpoint.best {
+            Some(best) => {
+                best.lists(graph).into_iter().for_each(|(list, flat)| tensors.add(BEST, list, flat));
+                TensorWriter::of(graph, best).to_bytes(None)
+            }
+            None => tensors.to_bytes(None),
+        };
         MOMENTS
             .iter()
             .zip(&checkpoint.moments)
@@ -168,7 +182,8 @@ pub(super) fn unsavable(error: serde_json::Error) -> Error {
 }
 
 fn history(epochs: &[Epoch]) -> io::Result<Vec<u8>> {
-    let header = "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_accuracy\n";
+    let header =
+        "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_accuracy,kernel_entropy_bits\n";
     let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::from(header));
     epochs.iter().try_for_each(|epoch| table.serialize(epoch))?;
     table.into_inner().map_err(csv::IntoInnerError::into_error)
@@ -196,8 +211,13 @@ impl Trained {
             return Err(Error::file(folder, format!("it is no folder with a {MODEL}; {fix}")));
         }
         let model = Model::read(&folder.join(MODEL))?;
-        let weights = TensorFile::read(&folder.join(WEIGHTS))?.weights(&model.graph()?)?;
+        let weights = TensorFile::read(&folder.join(WEIGHTS))?.weights("", &model.graph()?)?;
         Ok(Self { model, weights })
+    }
+
+    /// The recipe of the run in a folder and how far it came, if its checkpoint is there.
+    pub fn history(folder: &Path) -> Result<Option<(Recipe, Record)>> {
+        Ok(Saved::read(folder)?.map(|saved| (saved.setup.recipe, saved.record)))
     }
 
     /// The files of a run, which nothing else may overwrite.

@@ -13,10 +13,6 @@ use crate::data::{Dataset, Located, Purpose, Source};
 use crate::error::ensure;
 use crate::{Error, Monitor, Result};
 
-/// The share that is held out for validation by default, and the most samples that it may come to.
-const VALIDATION_SHARE: f64 = 0.05;
-const MOST_VALIDATION: f64 = 10_000.0;
-
 /// Where samples to validate or to test on come from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +26,13 @@ pub enum HeldOut {
     Share(f64),
     /// Another file or folder.
     Data(PathBuf),
+}
+
+impl HeldOut {
+    /// Of so many samples: 5%, and at most 10,000.
+    pub(crate) fn usual_validation_share(samples: usize) -> f64 {
+        (10_000.0 / samples as f64).min(0.05)
+    }
 }
 
 impl FromStr for HeldOut {
@@ -66,6 +69,8 @@ pub struct Job {
     pub test: HeldOut,
     /// Likewise.
     pub test_labels: Option<PathBuf>,
+    /// The folder of a run whose weights, but for the head's, are the first. It must have the same architecture.
+    pub init: Option<PathBuf>,
     /// The network and the recipe.
     pub options: Options,
 }
@@ -178,7 +183,7 @@ impl Job {
             Some(samples) => Examples::new(&data.training, samples.clone())?,
             None => Examples::all(&data.training),
         };
-        let usual_share = VALIDATION_SHARE.min(MOST_VALIDATION / training.samples().len() as f64);
+        let usual_share = HeldOut::usual_validation_share(training.samples().len());
         let validation = match (&data.validation, &self.validation) {
             (Some(dataset), _) => Some(Examples::all(dataset)),
             (None, HeldOut::Own) => training.hold_out(usual_share, self.options.seed),
@@ -205,6 +210,7 @@ impl Job {
             &mut self.source.path,
             &mut self.source.labels,
             &mut self.subset,
+            &mut self.init,
             &mut self.validation_labels,
             &mut self.test_labels,
         ];

@@ -19,16 +19,21 @@
 //!
 //! With the feature `formats`, a [`Job`] does the same from files to a run folder.
 
+mod augment;
+pub(crate) mod batcher;
 mod examples;
 pub(crate) mod feed;
 #[cfg(feature = "formats")]
 mod folder;
 #[cfg(feature = "formats")]
 mod job;
+mod loss;
 pub(crate) mod optimizer;
 mod options;
 mod pace;
 mod predictor;
+mod recipe;
+mod record;
 pub(crate) mod scanner;
 mod schedule;
 mod scores;
@@ -40,17 +45,21 @@ mod training;
 #[cfg(all(test, feature = "formats"))]
 mod tests;
 
+pub use augment::{Augment, Augmentation};
 pub use examples::Examples;
 pub(crate) use examples::random_stream;
 #[cfg(feature = "formats")]
 pub use folder::Trained;
 #[cfg(feature = "formats")]
 pub use job::{Data, HeldOut, Job};
+pub use loss::Loss;
 pub use optimizer::Optimizer;
-pub use options::{Loss, Options, Recipe};
+pub use options::Options;
 pub use predictor::{Prediction, Predictions, predict};
+pub use recipe::Recipe;
+pub use record::{Checkpoint, Epoch, Record};
 pub use schedule::Schedule;
 pub use scores::Scores;
 #[cfg(feature = "formats")]
 pub use session::Session;
-pub use training::{Checkpoint, Epoch, Record, Training};
+pub use training::Training;

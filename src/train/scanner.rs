@@ -45,7 +45,7 @@ pub(super) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub fn new(network: &Network, model: &Model, examples: &Examples<'a>) -> Result<Self> {
         let (gpu, batch, output) = (network.gpu(), network.batch(), network.output());
-        let feed = Feed::new(network, model, examples, false)?;
+        let feed = Feed::new(network, model, examples, None)?;
         let fitting = ROUND_BYTES.min(gpu.binding_limit()) / output.bytes() as usize;
         let batches = fitting.clamp(1, ROUND_BATCHES).min(feed.len().div_ceil(batch));
         let (collected, start) = (gpu.buffer(batches * output.len())?, gpu.buffer(1)?);

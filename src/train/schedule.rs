@@ -4,7 +4,10 @@ use std::f64::consts::PI;
 
 use serde::{Deserialize, Serialize};
 
-/// How the learning rate changes. The rate that is given is the highest.
+/// MELTER's first rate.
+pub(super) const MELTER_START: f64 = 0.1;
+
+/// How the learning rate changes. The rate that is given is the highest, or MELTER's first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
@@ -20,15 +23,38 @@ pub enum Schedule {
     OneCycle,
     /// It goes from a tenth up and back down, four times
     Cyclical,
+    /// It cycles by how far the kernels' entropy is from the images'. The result is the best epoch on validation data
+    Melter,
+    /// The same cycle, as if that were always one bit
+    MelterControl,
 }
 
 impl Schedule {
-    /// The share of the highest rate at a step, which counts from 0.
+    /// Whether it is MELTER or its control, whose runs end with their best weights.
+    pub fn melts(self) -> bool {
+        matches!(self, Self::Melter | Self::MelterControl)
+    }
+
+    /// What the rate is multiplied by in the epoch after those that ended with these kernel entropies.
+    ///
+    /// MELTER's state is a function of them, so a run's history holds it.
+    pub(super) fn factor(self, image_entropy: f64, kernel_entropies: impl Iterator<Item = f64>) -> f64 {
+        let lowest = 0.5 / 10f64.powi(image_entropy.ceil() as i32);
+        let advance = |(rate, count): (f64, f64), kernel_entropy: f64| {
+            let distance =
+                if self == Self::Melter { (image_entropy - kernel_entropy).abs().max(0.25) } else { 1.0 };
+            let next = (rate / (distance * count)).min(1.0);
+            if next < lowest { (MELTER_START, 1.0) } else { (next, count + 1.0) }
+        };
+        if self.melts() { kernel_entropies.fold((MELTER_START, 1.0), advance).0 / MELTER_START } else { 1.0 }
+    }
+
+    /// The share of the given rate at a step, which counts from 0.
     pub fn share(self, step: u32, steps: u32, warm_up: u32) -> f64 {
         let [step, steps, warm_up] = [step, steps, warm_up].map(f64::from);
         let along_cosine = |from: f64, to: f64, part: f64| to + (from - to) * (1.0 + (PI * part).cos()) / 2.0;
         match self {
-            Self::Constant => 1.0,
+            Self::Constant | Self::Melter | Self::MelterControl => 1.0,
             Self::Step => {
                 0.1f64.powi([0.5, 0.75].iter().filter(|&&part| step >= part * steps).count() as i32)
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread::{self, ScopedJoinHandle};
 
 use super::folder::{Folder, Saved, Setup};
-use super::{Epoch, Examples, Job, Options, Recipe, Training};
+use super::{Epoch, Examples, Job, Options, Recipe, Trained, Training};
 use crate::error::{ensure, joined};
 use crate::{Error, Monitor, Result};
 
@@ -62,8 +62,8 @@ impl Session {
         self.folder.has_checkpoint()
     }
 
-    /// Takes a new training of the job to where the saved run was, and refuses one that differs from it
-    /// in anything but the learning rate. Then it trains to the end, saving after each epoch and when interrupted.
+    /// Takes a new training of the job to its `init` or to where the saved run was, and refuses one that differs from
+    /// that in anything but the learning rate. Then it trains to the end, saving after each epoch and when interrupted.
     pub fn run(
         &self,
         training: &mut Training,
@@ -78,6 +78,9 @@ impl Session {
         if let Some(saved) = &self.saved {
             check_same(saved, setup).map_err(|error| error.in_file(self.path()))?;
             training.restore(&saved.checkpoint(graph)?)?;
+        } else if let Some(init) = &self.job.init {
+            Trained::read(init)
+                .and_then(|Trained { model, weights }| training.start_from(&model, &weights))?;
         }
         training.record().epochs.iter().try_for_each(&mut on_epoch)?;
 
@@ -106,6 +109,7 @@ fn check_same(Saved { setup: saved, record, .. }: &Saved, now: &Setup) -> Result
     const FIX: &str = "--resume takes the run's own data and options, and another --out starts anew";
     let [before, after] = [saved, now].map(|setup| &setup.job.options.model);
     ensure!(before == after, "it holds a run of another --model or --width, a {before}; {FIX}");
+    ensure!(saved.job.init == now.job.init, "its run did not start from that --init; {FIX}");
     ensure!(saved.recipe.seed == now.recipe.seed, "its run has --seed {}; {FIX}", saved.recipe.seed);
     ensure!(
         saved.fingerprint == now.fingerprint && saved.model == now.model,

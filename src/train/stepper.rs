@@ -33,7 +33,7 @@ impl<'a> Stepper<'a> {
         // The data comes last, since only it can do with less memory.
         let mut update = Recording::new(network.gpu());
         let updater = Updater::record(&mut update, network, recipe)?;
-        let feed = Feed::new(network, model, examples, true)?;
+        let feed = Feed::new(network, model, examples, Some(recipe))?;
         let mut step = feed.next_batch.clone();
         step.extend(network.training());
         step.extend(&update);

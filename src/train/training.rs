@@ -1,61 +1,16 @@
 //! A run of training, epoch by epoch.
 
 use rand_chacha::rand_core::Rng;
-use serde::{Deserialize, Serialize};
 
 use super::examples::random_stream;
 use super::scanner::{Scanner, inference_network};
 use super::stepper::Stepper;
-use super::{Examples, Options, Predictions, Recipe, Scores};
-use crate::autodiff::{Graph, Network, Passes, Weights};
+use super::{Checkpoint, Epoch, Examples, Loss, Options, Predictions, Recipe, Record, Scores};
+use crate::autodiff::{Graph, KernelEntropy, Network, Passes, Weights};
 use crate::error::ensure;
 use crate::gpu::Gpu;
 use crate::nn::Model;
 use crate::{Error, Monitor, Result, TrainingStatus};
-
-/// The figures of one epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Epoch {
-    /// Its number, from 1.
-    pub epoch: u32,
-    /// The steps up to its end.
-    pub step: u32,
-    /// The rate of its last step.
-    pub learning_rate: f64,
-    /// The mean loss of its batches, as they were trained on.
-    pub loss: f64,
-    /// The share of their samples that were classified right.
-    pub accuracy: f64,
-    /// The mean loss of the validation samples at its end.
-    pub validation_loss: Option<f64>,
-    /// Their accuracy.
-    pub validation_accuracy: Option<f64>,
-}
-
-/// How far a run has come.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Record {
-    /// The steps that are done.
-    pub step: u32,
-    /// The epochs that are done.
-    pub epochs: Vec<Epoch>,
-    /// The sums of the losses and of the right answers of the steps since then.
-    sums: [f64; 2],
-}
-
-/// All that changes in a run. From it a run goes on exactly as it would have.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Checkpoint {
-    /// How far it has come.
-    pub record: Record,
-    /// The network's state.
-    pub weights: Weights,
-    /// The optimiser's running averages, each in the layout of the parameters.
-    pub moments: Vec<Vec<f32>>,
-}
 
 /// A network in training.
 pub struct Training<'a> {
@@ -65,7 +20,10 @@ pub struct Training<'a> {
     network: Network,
     stepper: Stepper<'a>,
     validation: Option<Scanner<'a>>,
+    kernel_entropy: Option<KernelEntropy>,
+    image_entropy: Option<f64>,
     record: Record,
+    best: Option<Weights>,
 }
 
 impl<'a> Training<'a> {
@@ -77,13 +35,56 @@ impl<'a> Training<'a> {
         options: &Options,
     ) -> Result<Self> {
         let model = examples.model(options)?;
-        let graph = model.graph()?;
-        let recipe = Recipe::new(options, &graph, examples.samples().len())?;
+        let recipe = Recipe::new(options, &model, examples.samples().len())?;
+        let needs_entropy =
+            (recipe.schedule.melts() || recipe.loss == Loss::Mcce) && !model.input.is_vector();
+        let images = needs_entropy.then(|| examples.statistics(gpu, options.center, &())).transpose()?;
+        let image_entropy = images.and_then(|images| images.local_entropy_bits);
+        let graph = recipe.loss.graph(&model, image_entropy.unwrap_or_default())?;
         let network = Network::new(gpu, &graph, recipe.batch, Passes::Training)?;
         network.load(&Weights::seeded(&graph, recipe.seed))?;
         let validation = validation.map(|examples| Scanner::new(&network, &model, examples)).transpose()?;
         let stepper = Stepper::new(&network, &model, examples, &recipe)?;
-        Ok(Self { model, graph, recipe, network, stepper, validation, record: Record::default() })
+        let (kernel_entropy, record) = (KernelEntropy::new(&network, &graph)?, Record::default());
+        Ok(Self {
+            model,
+            graph,
+            recipe,
+            network,
+            stepper,
+            validation,
+            kernel_entropy,
+            image_entropy,
+            record,
+            best: None,
+        })
+    }
+
+    /// Before the first step, takes over all weights but the head's from a model of the same architecture.
+    pub fn start_from(&mut self, model: &Model, weights: &Weights) -> Result<()> {
+        ensure!(self.record.step == 0, "a run can take other weights only before its first step");
+        let mut start = Weights::seeded(&self.graph, self.recipe.seed);
+        model.transfer(weights, &self.model, &mut start)?;
+        self.network.load(&start)
+    }
+
+    /// The training images' mean local entropy Λ in bits, if the schedule or the loss needs it.
+    pub fn image_entropy(&self) -> Option<f64> {
+        self.image_entropy
+    }
+
+    /// Where the recipe has not done what its name promises.
+    pub fn cautions(&self) -> Vec<String> {
+        let (recipe, epochs) = (&self.recipe, &self.record.epochs);
+        let lowest = epochs.iter().filter_map(|epoch| epoch.kernel_entropy_bits).reduce(f64::min);
+        let is_idle = |&(images, kernels): &(f64, f64)| recipe.loss == Loss::Mcce && images <= kernels;
+        let idle = self.image_entropy.zip(lowest).filter(is_idle).map(|(images, _)| {
+            format!("MCCE equals cross-entropy here, since the images' local entropy of {images:.2} bits is not above the kernels'")
+        });
+        let blind = (recipe.schedule.melts() && !epochs.is_empty() && self.record.best_epoch.is_none()).then(|| {
+            "without --validation MELTER cannot pick its best epoch, so the result is its last, which may follow a reset".into()
+        });
+        idle.into_iter().chain(blind).collect()
     }
 
     /// The model that is trained.
@@ -123,14 +124,60 @@ impl<'a> Training<'a> {
         self.stepper.pace.rate().map(|steps| steps * self.recipe.batch as f64)
     }
 
-    /// Trains and validates one more epoch, unless all are done.
+    /// Trains and validates one more epoch, unless all are done. After the last, MELTER goes back to its best weights.
     ///
     /// After [`Error::Interrupted`] the run can be saved or can go on. After any other error it cannot.
     pub fn next_epoch(&mut self, monitor: &dyn Monitor) -> Result<Option<Epoch>> {
-        let (recipe, epoch) = (self.recipe, self.record.epochs.len() as u32 + 1);
-        if epoch > recipe.epochs() {
+        self.next_epoch_with(monitor, |training| {
+            let validate = |scanner| Predictions::of(scanner, &training.model, "validating", monitor);
+            let predictions = training.validation.as_mut().map(validate).transpose()?;
+            training.unless_diverged(predictions.and_then(|predictions| predictions.scores))
+        })
+    }
+
+    /// Likewise, with the caller's own way to `validate` it.
+    pub(crate) fn next_epoch_with(
+        &mut self,
+        monitor: &dyn Monitor,
+        validate: impl FnOnce(&mut Self) -> Result<Option<Scores>>,
+    ) -> Result<Option<Epoch>> {
+        let number = self.record.epochs.len() as u32 + 1;
+        if number > self.recipe.epochs() {
             return Ok(None);
         }
+        let kernel_entropies =
+            self.record.epochs.iter().map(|epoch| epoch.kernel_entropy_bits.unwrap_or_default());
+        let factor = self.recipe.schedule.factor(self.image_entropy.unwrap_or_default(), kernel_entropies);
+        let recipe = Recipe { lr: self.recipe.lr * factor, ..self.recipe };
+        self.train(number, &recipe, monitor)?;
+
+        let (validation_loss, validation_accuracy) =
+            validate(self)?.map(|scores| (scores.loss, scores.accuracy)).unzip();
+        let kernel_entropy = self.kernel_entropy.as_ref().map(KernelEntropy::measure).transpose()?;
+        let TrainingStatus { step, loss, accuracy, .. } = self.status();
+        let epoch = Epoch {
+            epoch: number,
+            step,
+            learning_rate: recipe.rate(step - 1),
+            loss,
+            accuracy,
+            validation_loss,
+            validation_accuracy,
+            kernel_entropy_bits: kernel_entropy.map(|bits| bits.mean),
+        };
+        if recipe.schedule.melts() && self.record.is_beaten_by(&epoch) {
+            (self.record.best_epoch, self.best) = (Some(number), Some(self.network.weights(&self.graph)?));
+        }
+        if let Some(best) = self.best.as_ref().filter(|_| step == recipe.steps) {
+            self.network.load(best)?;
+        }
+        self.record.epochs.push(epoch);
+        self.record.sums = [0.0; 2];
+        Ok(Some(epoch))
+    }
+
+    /// The steps that are left of an epoch, by a `recipe` that has its rate.
+    fn train(&mut self, epoch: u32, recipe: &Recipe, monitor: &dyn Monitor) -> Result<()> {
         let end = recipe.steps.min(epoch * recipe.steps_per_epoch);
         self.network.set_clock(self.record.step, recipe.seed)?;
         self.stepper.feed.shuffle(random_stream(recipe.seed, epoch.into()).next_u64())?;
@@ -139,11 +186,11 @@ impl<'a> Training<'a> {
         while self.record.step < end {
             let stops = monitor.should_stop();
             if started < end && !stops && !self.stepper.pace.is_full() {
-                started = self.stepper.start(&self.network, &recipe, started, end)?;
+                started = self.stepper.start(&self.network, recipe, started, end)?;
             } else if started == self.record.step {
                 return Err(Error::Interrupted);
             } else {
-                for entry in self.stepper.finish(&recipe, self.record.step)? {
+                for entry in self.stepper.finish(&self.recipe, self.record.step)? {
                     let [losses, right] = self.record.sums;
                     self.record.sums = [losses + f64::from(entry.loss), right + f64::from(entry.right)];
                     self.record.step += 1;
@@ -151,29 +198,11 @@ impl<'a> Training<'a> {
                 monitor.training(&self.status());
             }
         }
-
-        let validate = |scanner| Predictions::of(scanner, &self.model, "validating", monitor);
-        let predictions = self.validation.as_mut().map(validate).transpose()?;
-        let scores = self.unless_diverged(predictions.and_then(|predictions| predictions.scores))?;
-        let TrainingStatus { loss, accuracy, .. } = self.status();
-        let (validation_loss, validation_accuracy) =
-            scores.map(|scores| (scores.loss, scores.accuracy)).unzip();
-        let learning_rate = recipe.rate(end - 1);
-        self.record.epochs.push(Epoch {
-            epoch,
-            step: end,
-            learning_rate,
-            loss,
-            accuracy,
-            validation_loss,
-            validation_accuracy,
-        });
-        self.record.sums = [0.0; 2];
-        Ok(self.record.epochs.last().copied())
+        Ok(())
     }
 
     fn status(&self) -> TrainingStatus {
-        let (Recipe { batch, steps, steps_per_epoch, .. }, Record { step, epochs, sums }) =
+        let (Recipe { batch, steps, steps_per_epoch, .. }, Record { step, epochs, sums, .. }) =
             (self.recipe, &self.record);
         let steps_in_epoch = f64::from(step - epochs.len() as u32 * steps_per_epoch);
         TrainingStatus {
@@ -234,11 +263,11 @@ impl<'a> Training<'a> {
         }
         let moments = self.stepper.updater.moments[..self.recipe.optimizer.moments()].iter();
         let moments = moments.map(|moment| self.network.gpu().download(moment)).collect::<Result<_>>()?;
-        Ok(Checkpoint { record: self.record.clone(), weights, moments })
+        Ok(Checkpoint { record: self.record.clone(), weights, moments, best: self.best.clone() })
     }
 
     /// Goes back, or on, to a checkpoint of a run with the same examples and options.
-    pub fn restore(&mut self, Checkpoint { record, weights, moments }: &Checkpoint) -> Result<()> {
+    pub fn restore(&mut self, Checkpoint { record, weights, moments, best }: &Checkpoint) -> Result<()> {
         let [done, next] =
             [0, 1].map(|more| (record.epochs.len() as u64 + more) * u64::from(self.recipe.steps_per_epoch));
         let steps = u64::from(self.recipe.steps);
@@ -250,7 +279,7 @@ impl<'a> Training<'a> {
         self.network.load(weights)?;
         let mut buffers = self.stepper.updater.moments.iter().zip(moments);
         buffers.try_for_each(|(buffer, values)| self.network.gpu().write(buffer, values))?;
-        self.record = record.clone();
+        (self.record, self.best) = (record.clone(), best.clone());
         Ok(())
     }
 }

@@ -62,6 +62,7 @@ def brightness(page, style):
         ("select", [], [*NAMES[:2], f"given {NAMES[1]}", f"predicted {NAMES[0]}", "<b>misfiled.png"]),
         ("inspect", [], [*NAMES[:2], "Entropy maps", "2 copies, labels differ", "<b>copy.png"]),
         ("train", ["--steps", 30], [*NAMES[:2], "Learning curves", "93.3%", "<b>misfiled.png"]),
+        ("diagnose", [], ["Feature maps and kernels", "conv1", "10×10×28, by kernels of 3×3"]),
         ("compare", ["--steps", 3, "--seeds", 2], ["% of the data kept", "predictive 10% against random"]),
         ("compare", ["--steps", 3, "--seeds", 1, "--vary", "lr=1e-3,1e30"], ["lr=1e-3", "diverged"]),
     ],
@@ -69,7 +70,10 @@ def brightness(page, style):
 def test_it_fits_a_phone_in_the_dark_and_shows_names_as_text(
     browser, photos, tmp_path, command, options, texts
 ):
-    Command(tmp_path, command).ok(photos, *options, "--report", "page.html")
+    run = ["run"] if command == "diagnose" else []
+    if run:
+        Command(tmp_path, "train").ok(photos, "--steps", 3)
+    Command(tmp_path, command).ok(*run, photos, *options, "--report", "page.html")
     for scheme, sign in [("light", 1), ("dark", -1)]:
         page = opened(
             browser, tmp_path / "page.html", color_scheme=scheme, viewport={"width": 340, "height": 5000}

@@ -2,11 +2,12 @@
 
 pub(crate) mod concat;
 pub(crate) mod conv;
-pub(crate) mod cross_entropy;
 mod dense;
 pub(crate) mod dropout;
 pub(crate) mod elementwise;
 pub(crate) mod first_layer;
+pub(crate) mod loss;
+pub(crate) mod mcce;
 pub(crate) mod norm;
 pub(crate) mod pool;
 pub(crate) mod product;

@@ -2,6 +2,7 @@
 
 use super::reference::{self, Values};
 use crate::autodiff::graph::Input;
+use crate::autodiff::network::Style;
 use crate::autodiff::{Graph, Network, Parameter, Passes, Value, Weights, quads};
 use crate::gpu::{Buffer, Gpu};
 use crate::kernels::tests::harness::{assert_close, devices, in_every_profile};
@@ -106,8 +107,8 @@ pub fn check_with(graph: &Graph, batch: usize, given: &Values, plain_too: bool) 
         let close = |actual: &[f64], expected: &[f64], floor: f64| {
             assert_close(gpu, actual, expected, 2e-5 * largest(expected).max(floor));
         };
-        for optimizes in [true].into_iter().chain(plain_too.then_some(false)) {
-            let network = Network::build(gpu, graph, batch, Passes::Training, optimizes).unwrap();
+        for style in [Style::Fast].into_iter().chain(plain_too.then_some(Style::Plain)) {
+            let network = Network::build(gpu, graph, batch, Passes::Training, style).unwrap();
             let [inferred, trained] = on_device(&network, graph, given);
             for (actual, expected) in [(&inferred, &inference), (&trained, &training)] {
                 close(&actual.output, &expected.output, 0.0);

@@ -2,6 +2,7 @@
 
 use super::compare::{check_with, graph, random_values, shape};
 use super::reference::{self, Values};
+use crate::autodiff::network::Style;
 use crate::autodiff::{Conv, Graph, Network, Passes, Pooling, Value};
 use crate::kernels::tests::harness::devices;
 use crate::{Result, Shape};
@@ -66,8 +67,8 @@ fn tangle(graph: &mut Graph, x: Value) -> Result<Value> {
     graph.add(from_part, from_all)
 }
 
-fn kernels(graph: &Graph, optimizes: bool) -> (Vec<&'static str>, u64) {
-    let network = Network::build(&devices().standard, graph, 8, Passes::Training, optimizes).unwrap();
+fn kernels(graph: &Graph, style: Style) -> (Vec<&'static str>, u64) {
+    let network = Network::build(&devices().standard, graph, 8, Passes::Training, style).unwrap();
     (network.training().steps().iter().map(|step| step.name).collect(), network.bytes())
 }
 
@@ -88,7 +89,7 @@ fn the_fused_first_layer_matches() {
     for (batch, input, padding) in [(1, shape(4, 4, 1), 0), (50, shape(9, 12, 1), 1), (7, shape(11, 7, 3), 2)]
     {
         let graph = first_layer(input, padding);
-        assert!(kernels(&graph, true).0.contains(&"first_layer_weights"));
+        assert!(kernels(&graph, Style::Fast).0.contains(&"first_layer_weights"));
         check_both_ways(&graph, batch);
     }
 }
@@ -112,7 +113,7 @@ fn fusion_leaves_no_copies_and_planning_saves_memory() {
 
     for graph in [residual, dense, first_layer(shape(8, 8, 1), 0)] {
         let [(fused, planned_bytes), (plain, plain_bytes)] =
-            [true, false].map(|optimizes| kernels(&graph, optimizes));
+            [Style::Fast, Style::Plain].map(|style| kernels(&graph, style));
         let copies = |names: &[&str]| names.iter().filter(|name| ["copy", "splice"].contains(name)).count();
         assert!(copies(&fused) == 0 && copies(&plain) > 0, "{fused:?}");
         assert!(2 * planned_bytes < plain_bytes, "{planned_bytes} of {plain_bytes}");

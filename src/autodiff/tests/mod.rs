@@ -2,6 +2,7 @@
 
 pub(crate) mod compare;
 mod graphs;
+mod kernel_entropy;
 mod ops;
 pub(crate) mod reference;
 mod scalar;

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::compare::{check, check_with, graph, on_device, random_values, shape};
-use crate::autodiff::{Conv, Graph, Network, Passes, Pooling};
+use crate::Result;
+use crate::autodiff::{Conv, Graph, Network, Passes, Pooling, Value};
 use crate::kernels::tests::harness::{assert_same, devices, in_every_profile, seeded};
 
 fn check_conv(batch: usize, [height, width, inputs]: [usize; 3], conv: Conv) {
@@ -111,21 +112,40 @@ fn bias_relu_sums_and_concatenations_match() {
     }
 }
 
-fn loss_graph(classes: usize) -> Graph {
+fn loss_graph(classes: usize, loss: fn(&mut Graph, Value, Value) -> Result<Value>) -> Graph {
     let logits = shape(1, 1, classes);
-    graph(logits, |graph, x| graph.input(logits).and_then(|targets| graph.cross_entropy(x, targets)))
+    graph(logits, |graph, x| graph.input(logits).and_then(|targets| loss(graph, x, targets)))
 }
 
 #[test]
-fn cross_entropy_matches_for_soft_targets_and_large_logits() {
-    for (batch, classes) in [(1, 1), (7, 3), (130, 10), (3, 1001), (1, 65_536)] {
-        let graph = loss_graph(classes);
-        let mut given = random_values(&graph, batch);
-        given.inputs[0].iter_mut().for_each(|logit| *logit = f64::from(*logit as f32 * 16.0 + 100.0));
-        given.inputs[1]
-            .iter_mut()
-            .for_each(|target| *target = f64::from(target.abs() as f32 / classes as f32));
-        check_with(&graph, batch, &given, false);
+fn losses_match_for_soft_targets_and_large_logits() {
+    for loss in [Graph::cross_entropy, Graph::focal_loss, Graph::hinge_loss] {
+        for (batch, classes) in [(1, 1), (7, 3), (130, 10), (3, 1001), (1, 60_000)] {
+            let graph = loss_graph(classes, loss);
+            let mut given = random_values(&graph, batch);
+            given.inputs[0].iter_mut().for_each(|logit| *logit = f64::from(*logit as f32 * 16.0 + 100.0));
+            given.inputs[1]
+                .iter_mut()
+                .for_each(|target| *target = f64::from(target.abs() as f32 / classes as f32));
+            check_with(&graph, batch, &given, false);
+        }
+    }
+}
+
+#[test]
+fn focal_and_hinge_losses_have_the_values_of_their_formulas() {
+    let logits = [[2.0, 0.5, -1.0], [2.0, 1.5, -1.0], [0.25, -3.0, -2.0]];
+    // For the label 0, whose probabilities are 0.785597, 0.603749 and 0.873993.
+    for (loss, expected) in [
+        (Graph::focal_loss as fn(&mut _, _, _) -> _, [0.011_092_8, 0.079_229_3, 0.002_138_4]),
+        (Graph::hinge_loss, [0.0, 0.5, 0.75]),
+    ] {
+        let graph = loss_graph(3, loss);
+        let mut given = random_values(&graph, 3);
+        given.inputs = vec![logits.concat(), [1.0, 0.0, 0.0].repeat(3)];
+        let losses = super::reference::run(&graph, 3, &given, true).output;
+        assert!((0..3).all(|sample| (losses[4 * sample] - expected[sample]).abs() < 1e-7), "{losses:?}");
+        check_with(&graph, 3, &given, false);
     }
 }
 

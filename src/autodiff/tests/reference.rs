@@ -4,7 +4,7 @@ use super::scalar::{Scalar, Tape};
 use crate::Shape;
 use crate::autodiff::graph::{Input, Node};
 use crate::autodiff::ops::conv::Convolution;
-use crate::autodiff::ops::cross_entropy::CrossEntropy;
+use crate::autodiff::ops::loss::{Kind, Loss};
 use crate::autodiff::ops::norm::BatchNorm;
 use crate::autodiff::ops::{Concat, Dense, Identity, Pool};
 use crate::autodiff::{Conv, Graph, Parameter, Pooling, View};
@@ -119,9 +119,10 @@ impl Run<'_> {
                 None => x.at(place),
             };
             places.map(pick).collect()
-        } else if node.op_as::<CrossEntropy>().is_some() {
+        } else if let Some(op) = node.op_as::<Loss>() {
+            let kind = if self.is_training { op.kind } else { Kind::CrossEntropy };
             let rows = x.values.chunks(x.shape.channels).zip(inputs[1].values.chunks(x.shape.channels));
-            rows.flat_map(|(logits, targets)| self.cross_entropy(logits, targets)).collect()
+            rows.flat_map(|(logits, targets)| self.loss(kind, logits, targets)).collect()
         } else {
             panic!("{node:?} has no reference")
         }
@@ -199,15 +200,29 @@ impl Run<'_> {
         output
     }
 
-    fn cross_entropy(&mut self, logits: &[Scalar], targets: &[Scalar]) -> [Scalar; 4] {
+    fn loss(&mut self, kind: Kind, logits: &[Scalar], targets: &[Scalar]) -> [Scalar; 4] {
         let total: f64 = logits.iter().map(|logit| logit.value.exp()).sum();
         let normalizer =
             self.tape.derived(total.ln(), logits.iter().map(|&logit| (logit, logit.value.exp() / total)));
-        let terms = logits
-            .iter()
-            .zip(targets)
-            .flat_map(|(&logit, target)| [(normalizer, target.value), (logit, -target.value)]);
-        let loss = self.tape.linear(&Vec::from_iter(terms));
+        let mut terms = Vec::new();
+        for (&logit, target) in logits.iter().zip(targets) {
+            let surprisal = self.tape.linear(&[(normalizer, 1.0), (logit, -1.0)]);
+            let p = (-surprisal.value).exp();
+            let missing = self.tape.derived(1.0 - p, [(surprisal, p)]);
+            let focus = self.tape.dot(&[(missing, missing)]);
+            terms.push(match kind {
+                Kind::CrossEntropy => (surprisal, target.value),
+                Kind::Focal => (self.tape.dot(&[(focus, surprisal)]), target.value),
+                Kind::Hinge => (logit, -target.value),
+            });
+        }
+        if kind == Kind::Hinge {
+            let rivals = logits.iter().zip(targets).map(|(&logit, target)| (logit, 1.0 - target.value));
+            let rival = rivals.rev().max_by(|a, b| (a.0.value * a.1).total_cmp(&(b.0.value * b.1)));
+            terms.extend([rival.unwrap(), (self.tape.leaf(1.0), 1.0)]);
+        }
+        let sum = self.tape.linear(&terms);
+        let loss = self.tape.linear(&[(sum, f64::from(sum.value > 0.0))]);
         let top = |numbers: &[Scalar]| {
             (0..numbers.len()).rev().max_by(|&a, &b| numbers[a].value.total_cmp(&numbers[b].value))
         };

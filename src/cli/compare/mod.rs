@@ -26,7 +26,7 @@ use vary::Vary;
     "What to score on: data, or a share of DATA. Without it, DATA's own test split or else 20%"
 )))]
 #[command(mut_arg("validation", |validation| validation.help(
-    "What to draw learning curves on: data, a share of DATA, or 0. Without it, DATA's own validation split"
+    "What to draw learning curves on: data, a share of DATA, or 0. Without it, DATA's own validation split, or for melter 5%"
 )))]
 #[command(mut_arg("subset", |subset| subset.help("Pick only from what `select` kept: its .csv, .npy or .txt")))]
 #[command(mut_arg("epochs", |epochs| epochs.help(
@@ -61,6 +61,7 @@ pub struct Args {
     balance: bool,
 
     /// Train with each value of one of train's options, and set the others against the first, such as lr=0.001,0.01
+    /// or augment=none,crop+flip
     #[arg(long, value_name = "OPTION=A,B")]
     vary: Option<Vary>,
 

@@ -49,7 +49,7 @@ impl Vary {
         let choices =
             Vec::from_iter(argument.get_possible_values().iter().map(|value| value.get_name().to_owned()));
         let word = match (argument.get_action().takes_values(), &*value.to_lowercase()) {
-            (true, "none") if option == "subset" => None,
+            (true, "none") if ["subset", "init"].contains(&&**option) => None,
             (true, _) => Some(format!("--{option}={value}")),
             (false, "true" | "on" | "yes") => Some(format!("--{option}")),
             (false, "false" | "off" | "no") => None,
@@ -88,6 +88,7 @@ impl Vary {
         let variant = |(value, name): (&String, _)| {
             let mut args = self.parse(value).map_err(Error::Invalid)?;
             args.width = args.width.or(given.width);
+            args.model = args.model.or(given.model.clone());
             Ok(Variant { name: Some(name), job: args.job(Some(job.clone()))? })
         };
         self.values.iter().zip(self.names()).map(variant).collect()

@@ -54,7 +54,7 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         Audience::Person => progress.beside(|| terminal::print_lines(lines)),
         _ => Ok(()),
     };
-    show(&text::opening(&data, &training, validation.as_ref()))?;
+    show(&text::opening(&session, &data, &training, validation.as_ref()))?;
     progress.start_drafts();
     let trained = session.run(&mut training, &progress, |epoch| show(&text::epoch_lines(epoch)));
     let scored =
@@ -82,6 +82,9 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
         data: DataSummary::of(data.training.roster()),
         recipe,
         epochs: &training.record().epochs,
+        best_epoch: training.record().best_epoch,
+        image_entropy_bits: training.image_entropy(),
+        init: session.job().init.as_ref().map(|init| init.display().to_string()),
         test_accuracy: scores.as_ref().map(|scores| scores.accuracy),
         test_balanced_accuracy: scores.as_ref().map(|scores| scores.balanced_accuracy),
         test_loss: scores.as_ref().map(|scores| scores.loss),
@@ -111,6 +114,9 @@ struct Summary<'a> {
     #[serde(flatten)]
     recipe: &'a Recipe,
     epochs: &'a [Epoch],
+    best_epoch: Option<u32>,
+    image_entropy_bits: Option<f64>,
+    init: Option<String>,
     test_accuracy: Option<f64>,
     test_balanced_accuracy: Option<f64>,
     test_loss: Option<f64>,

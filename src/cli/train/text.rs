@@ -10,6 +10,9 @@ impl Summary<'_> {
     pub(super) fn closing(&self, data: &Data, scores: Option<&Scores>) -> Vec<String> {
         let mut lines =
             scores.map_or(vec![String::new()], |scores| score_summary::class_lines(scores, self.class_names));
+        lines.extend(
+            self.best_epoch.map(|best| format!("result   the weights of epoch {best}, which validated best")),
+        );
         if let Some((scores, test)) = scores.zip(data.test.as_ref()) {
             let place = test.origin().place();
             lines.push(format!(
@@ -25,7 +28,12 @@ impl Summary<'_> {
     }
 }
 
-pub(super) fn opening(data: &Data, training: &Training, validation: Option<&Examples>) -> Vec<String> {
+pub(super) fn opening(
+    session: &Session,
+    data: &Data,
+    training: &Training,
+    validation: Option<&Examples>,
+) -> Vec<String> {
     let (model, recipe) = (training.model(), training.recipe());
     let mut lines = data_summary::lines(
         data.training.roster(),
@@ -50,23 +58,31 @@ pub(super) fn opening(data: &Data, training: &Training, validation: Option<&Exam
         model.architecture,
         training.graph().parameter_count()
     ));
+    lines.extend(
+        session.job().init.iter().map(|init| format!("init     {}, with a new head", init.display())),
+    );
     lines.push(format!("recipe   {recipe}"));
+    lines.extend(training.image_entropy().map(|bits| format!("images   {bits:.4} bits of local entropy")));
     lines
 }
 
 /// With the table's header above the first.
 pub(super) fn epoch_lines(epoch: &Epoch) -> Vec<String> {
-    let header = ["", "epoch      loss  accuracy      rate", "  validation loss  accuracy"];
+    let mut header = String::from("epoch      loss  accuracy      rate");
     let Epoch { loss, accuracy, learning_rate, .. } = epoch;
     let shown = |loss: f64| if loss < 1e4 { format!("{loss:.4}") } else { format!("{loss:.2e}") };
     let validation = epoch.validation_loss.zip(epoch.validation_accuracy);
     let mut row =
         format!("{:5} {:>9} {:8.2}% {learning_rate:9.1e}", epoch.epoch, shown(*loss), 100.0 * accuracy);
-    row.extend(validation.map(|(loss, accuracy)| format!(" {:>16} {:8.2}%", shown(loss), 100.0 * accuracy)));
-    match epoch.epoch {
-        1 => vec![String::new(), header[..2 + usize::from(validation.is_some())].concat(), row],
-        _ => vec![row],
+    if let Some((loss, accuracy)) = validation {
+        header += "  validation loss  accuracy";
+        row += &format!(" {:>16} {:8.2}%", shown(loss), 100.0 * accuracy);
     }
+    if let Some(bits) = epoch.kernel_entropy_bits {
+        header += "  kernel bits";
+        row += &format!(" {bits:12.4}");
+    }
+    if epoch.epoch == 1 { vec![String::new(), header, row] } else { vec![row] }
 }
 
 pub(super) fn say_what_is_kept(error: &Error, session: &Session) {
@@ -91,16 +107,13 @@ pub(super) fn notes(
 ) -> Vec<String> {
     let mut notes = data.all_notes();
     notes.extend(scores.and_then(score_summary::unknown_note));
+    notes.extend(training.cautions());
     if args.resume && !session.resumes() {
         notes.push("there was no checkpoint to resume from, so this run started from the beginning".into());
     }
     let counts = data.training.labels().counts();
     let by_chance = f64::from(counts.iter().copied().max().unwrap_or(0)) / data.training.len() as f64;
-    if training
-        .record()
-        .epochs
-        .last()
-        .is_some_and(|last| last.accuracy < 1.02 * by_chance && last.step >= 100)
+    if training.record().result().is_some_and(|last| last.accuracy < 1.02 * by_chance && last.step >= 100)
         && data.subset.is_none()
     {
         notes.push("the network did no better than naming the largest class; try a lower --lr, more --epochs or another --model".into());

@@ -4,6 +4,7 @@ mod plan;
 mod radius;
 
 use plan::Plan;
+pub(crate) use plan::{BIT_STEPS, entropies_by_pairs};
 pub use radius::Radius;
 
 use super::Images;
@@ -29,8 +30,11 @@ const MAP: Switch = Switch::flag("MAP");
 const CHANNELS: Switch = Switch { name: "CHANNELS", values: &["0u", "1u", "3u"] };
 const COUNT_BITS: Switch = Switch { name: "COUNT_BITS", values: &["8u", "16u"] };
 
-pub(super) const DISK_1: Kernel<StripParams> =
-    Kernel::new("entropy_disk_1", on_strips!("entropy/disk_1", "entropy/compare"), &[MAP, CHANNELS]);
+pub(super) const DISK_1: Kernel<StripParams> = Kernel::new(
+    "entropy_disk_1",
+    on_strips!("entropy/taps_1", "entropy/disk_1", "entropy/compare"),
+    &[MAP, CHANNELS],
+);
 pub(super) const DISK_2: Kernel<StripParams> =
     Kernel::new("entropy_disk_2", on_strips!("entropy/disk_2", "entropy/compare"), &[MAP, CHANNELS]);
 pub(super) const SLIDE: Kernel<StripParams> =

@@ -5,7 +5,7 @@ use crate::gpu::{Kernel, Profile};
 use crate::kernels::ImageRun;
 
 /// Steps of the fixed point in a bit, as in `lib/strips.wgsl`.
-const BIT_STEPS: f64 = (1 << 22) as f64;
+pub(crate) const BIT_STEPS: f64 = (1 << 22) as f64;
 /// The loop iterations that a thread may spend on sliding.
 const ITERATIONS: usize = 50_000;
 
@@ -65,7 +65,8 @@ fn count_log(count: usize) -> f64 {
     count as f64 * (count.max(1) as f64).log2()
 }
 
-fn entropies_by_pairs() -> Vec<u32> {
+/// The table of `disk_1.wgsl`.
+pub(crate) fn entropies_by_pairs() -> Vec<u32> {
     // The ways in which five pixels can share levels. Each has another number of equal pairs.
     const SHARED: [&[usize]; 7] = [&[], &[2], &[2, 2], &[3], &[3, 2], &[4], &[5]];
     let mut table = vec![0; 4 * 24];

@@ -9,14 +9,14 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, TypeInner};
 
 use crate::autodiff::ops::{
-    concat, conv, cross_entropy, dropout, elementwise, first_layer, norm, pool, product, sums,
+    concat, conv, dropout, elementwise, first_layer, loss, mcce, norm, pool, product, sums,
 };
-use crate::autodiff::{Clock, SinkParams, View};
+use crate::autodiff::{Clock, SinkParams, View, kernel_entropy};
 use crate::gpu::{Kernel, Params, Profile};
 use crate::kernels::radix::passes::{self, Block, Progress};
 use crate::kernels::radix::{sort, top_k};
 use crate::kernels::{center, entropy, features, histograms, images, picks, pivots, score};
-use crate::train::{feed, optimizer, scanner, stepper};
+use crate::train::{batcher, feed, optimizer, scanner, stepper};
 
 const PROFILES: [Profile; 8] = [
     Profile::Software { wide_loads: false, lanes: 1 },
@@ -97,7 +97,11 @@ fn all_variants() -> Vec<Variant> {
             variants_of(&concat::SPLICE, profile),
             variants_of(&conv::CONV, profile),
             variants_of(&conv::CONV_WEIGHTS, profile),
-            variants_of(&cross_entropy::CROSS_ENTROPY, profile),
+            variants_of(&loss::LOSS, profile),
+            variants_of(&mcce::MCCE, profile),
+            variants_of(&mcce::MCCE_BACKWARD, profile),
+            variants_of(&kernel_entropy::KERNEL_RANGES, profile),
+            variants_of(&kernel_entropy::KERNEL_ENTROPY, profile),
             variants_of(&dropout::DROPOUT, profile),
             variants_of(&elementwise::COPY, profile),
             variants_of(&first_layer::FIRST_LAYER, profile),
@@ -109,8 +113,8 @@ fn all_variants() -> Vec<Variant> {
             variants_of(&pool::POOL_BACKWARD, profile),
             variants_of(&sums::CHANNEL_SUMS, profile),
             variants_of(&sums::MERGE, profile),
-            variants_of(&feed::BATCH_SAMPLES, profile),
-            variants_of(&feed::BATCH_TARGETS, profile),
+            variants_of(&batcher::BATCH_SAMPLES, profile),
+            variants_of(&batcher::BATCH_TARGETS, profile),
             variants_of(&optimizer::OPTIMIZE, profile),
             variants_of(&scanner::COLLECT, profile),
             variants_of(&scanner::ADVANCE, profile),
@@ -242,6 +246,7 @@ fn rust_structs_have_nagas_layouts() {
     check_shared::<SinkParams>("Sink");
     check_shared::<product::ProductParams>("Product");
     check_shared::<conv::WindowParams>("Window");
+    check_shared::<kernel_entropy::Layer>("Layer");
     check_shared::<Clock>("Clock");
     check_shared::<feed::Cursor>("Cursor");
     check_shared::<optimizer::Rate>("Rate");

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Measures;
 use crate::kernels::Moments;
-use crate::measure::Measures;
 
 /// The mean of each measure over the samples that have it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Spread {
 
 /// Gathers [`Statistics`], a sample at a time.
 #[derive(Clone, Default)]
-pub(super) struct Tally([Option<(Moments, f64, f64)>; 3]);
+pub(crate) struct Tally([Option<(Moments, f64, f64)>; 3]);
 
 impl Tally {
     pub fn add(&mut self, measures: &Measures) {

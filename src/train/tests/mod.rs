@@ -1,10 +1,13 @@
+mod augment;
+mod methods;
+
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
 use super::feed::Feed;
 use super::optimizer::Updater;
-use super::{Checkpoint, Examples, Options, Recipe, Schedule, Training};
+use super::{Checkpoint, Examples, Loss, Options, Recipe, Schedule, Training};
 use crate::autodiff::tests::compare::{graph, shape};
 use crate::autodiff::{Network, Passes};
 use crate::data::{Dataset, Labels};
@@ -14,7 +17,7 @@ use crate::nn::{Architecture, Input, Layer, Model};
 use crate::{Error, Monitor, Shape};
 
 fn pytorch() -> Value {
-    serde_json::from_str(include_str!("../../tests/fixtures/optimizers.json")).unwrap()
+    serde_json::from_str(include_str!("../../../tests/fixtures/optimizers.json")).unwrap()
 }
 
 fn numbers(list: &Value) -> Vec<f64> {
@@ -40,12 +43,13 @@ fn schedules_match_pytorch() {
 #[test]
 fn optimizers_match_pytorch() {
     let (fixture, graph) = (pytorch(), graph(shape(1, 1, 6), |graph, x| graph.bias("all", x)));
+    let model = model_for(&stripes(3, shape(3, 1, 1)));
     let floats = |list: &Value| Vec::from_iter(numbers(list).into_iter().map(|value| value as f32));
     for (name, expected) in fixture["optimizers"].as_object().unwrap() {
         let options = serde_json::json!({
             "optimizer": name, "schedule": "constant", "lr": 0.05, "momentum": 0.8, "weight_decay": 0.1
         });
-        let recipe = Recipe::new(&serde_json::from_value(options).unwrap(), &graph, 1).unwrap();
+        let recipe = Recipe::new(&serde_json::from_value(options).unwrap(), &model, 1).unwrap();
         in_every_profile(&devices().standard, |gpu| {
             let (network, mut update) =
                 (Network::new(gpu, &graph, 1, Passes::Training).unwrap(), Recording::new(gpu));
@@ -109,8 +113,8 @@ fn trained(gpu: &Gpu, dataset: &Dataset, options: &Options) -> Checkpoint {
 fn streaming_gives_the_same_bits_as_resident_data_and_both_learn() {
     // Each half is 48 KiB, where the cramped device binds 32.
     let (dataset, devices) = (stripes(502, shape(8, 8, 3)), devices());
-    for center in [false, true] {
-        let options = Options { center, ..small_options() };
+    for (center, augment) in [(false, "none"), (true, "negative,flip,noise")] {
+        let options = Options { center, augment: augment.parse().ok(), ..small_options() };
         for profile in devices.cramped.profiles() {
             let [resident, streamed] = [&devices.standard, &devices.cramped]
                 .map(|gpu| trained(&gpu.with_profile(profile).unwrap(), &dataset, &options));
@@ -134,10 +138,13 @@ impl Monitor for StopsEvery {
 
 #[test]
 fn a_run_restored_from_any_checkpoint_ends_with_the_same_bits() {
-    let (dataset, options, devices) = (stripes(502, shape(8, 8, 3)), small_options(), devices());
+    let (dataset, devices) = (stripes(502, shape(8, 8, 3)), devices());
+    let (schedule, loss, augment) =
+        (Some(Schedule::Melter), Some(Loss::Mcce), "crop,erase,mixup,noise".parse().ok());
+    let thesis = Options { schedule, loss, augment, ..small_options() };
     let mut examples = Examples::all(&dataset);
     let validation = examples.hold_out(0.5, 0).unwrap();
-    for gpu in [&devices.standard, &devices.cramped] {
+    for (gpu, options) in [(&devices.standard, thesis), (&devices.cramped, small_options())] {
         let (mut saved, mut steps) = (None, Vec::new());
         let last = (2..).find_map(|patience| {
             let mut training = Training::new(gpu, &examples, Some(&validation), &options).unwrap();
@@ -172,19 +179,28 @@ fn a_nan_names_its_step() {
     });
 }
 
-/// The inputs and the targets of each sample of an epoch.
-fn batches(gpu: &Gpu, model: &Model, dataset: &Dataset, seed: Option<u64>) -> Vec<(Vec<f32>, Vec<f32>)> {
+/// The inputs and the targets of each sample of an epoch, which with `options` is one of training.
+fn batches(
+    gpu: &Gpu,
+    model: &Model,
+    dataset: &Dataset,
+    options: Option<&Options>,
+) -> Vec<(Vec<f32>, Vec<f32>)> {
     let network = Network::new(gpu, &model.graph().unwrap(), 7, Passes::Inference).unwrap();
-    let mut feed = Feed::new(&network, model, &Examples::all(dataset), seed.is_some()).unwrap();
-    seed.into_iter().for_each(|seed| feed.shuffle(seed).unwrap());
+    let recipe = options.map(|options| Recipe::new(options, model, dataset.len()).unwrap());
+    let mut feed = Feed::new(&network, model, &Examples::all(dataset), recipe.as_ref()).unwrap();
+    recipe.iter().for_each(|recipe| feed.shuffle(recipe.seed).unwrap());
     let batch = |batch| {
+        network.set_clock(batch as u32, recipe.map_or(0, |recipe| recipe.seed)).unwrap();
         feed.seek(batch).and_then(|_| gpu.run(&feed.next_batch)).unwrap();
         let [inputs, targets] = [0, 1].map(|input| gpu.download(network.input(input)).unwrap());
         Vec::from_iter(
             inputs.chunks(inputs.len() / 7).zip(targets.chunks(4)).map(|(x, y)| (x.to_vec(), y.to_vec())),
         )
     };
-    (0..dataset.len().div_ceil(7)).flat_map(batch).collect()
+    (0..(dataset.len() * recipe.map_or(1, |recipe| recipe.augment.copies())).div_ceil(7))
+        .flat_map(batch)
+        .collect()
 }
 
 fn model_for(dataset: &Dataset) -> Model {
@@ -216,7 +232,9 @@ fn an_epoch_has_each_sample_once_with_its_label_and_then_fills_its_last_batch() 
                 assert_close(gpu, x, &Vec::from_iter(pixels.flat_map(padded)), 2e-7);
                 assert_same(gpu, y, &[0, 1, 2, 3].map(|class| f32::from(class == sample % 3)));
             }
-            let [one, other] = [1, 2].map(|seed| batches(gpu, &model_for(&dataset), &dataset, Some(seed)));
+            let [one, other] = [1, 2].map(|seed| {
+                batches(gpu, &model_for(&dataset), &dataset, Some(&Options { seed, ..Options::default() }))
+            });
             assert!(one != other && one != in_order && one[20] == one[0]);
             assert!(in_order.iter().all(|pair| one[..20].contains(pair)));
         });

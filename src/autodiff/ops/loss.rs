@@ -1,4 +1,4 @@
-//! Softmax and cross-entropy in one, with soft targets.
+//! Losses of logits against soft targets.
 
 use super::with_sink;
 use crate::autodiff::backward::Backward;
@@ -9,26 +9,31 @@ use crate::error::ensure;
 use crate::gpu::{Kernel, Switch, params};
 use crate::{Result, Shape};
 
-/// One thread of a CPU reads a sample's logits three times, within Mesa's limit on loops.
-const MOST_CLASSES: usize = 1 << 16;
+/// One thread of a CPU reads a sample's logits up to four times, within Mesa's limit on loops.
+const MOST_CLASSES: usize = 60_000;
 
 params! {
     pub(crate) struct LossParams { sink: SinkParams, logits: View, targets: View, gradient: View, classes: u32 }
 }
 
-pub(crate) const CROSS_ENTROPY: Kernel<LossParams> = Kernel::new(
-    "cross_entropy",
-    with_sink!("lib/crew_sum", "ops/cross_entropy"),
-    &[Switch::flag("BACKWARD")],
-)
-.narrow();
+const KIND: Switch = Switch { name: "KIND", values: &["CROSS_ENTROPY", "FOCAL", "HINGE"] };
+pub(crate) const LOSS: Kernel<LossParams> =
+    Kernel::new("loss", with_sink!("lib/crew_sum", "ops/loss"), &[KIND, Switch::flag("BACKWARD")]).narrow();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::autodiff) enum Kind {
+    CrossEntropy,
+    Focal,
+    Hinge,
+}
 
 #[derive(Debug)]
-pub(in crate::autodiff) struct CrossEntropy {
+pub(in crate::autodiff) struct Loss {
+    pub kind: Kind,
     classes: usize,
 }
 
-impl CrossEntropy {
+impl Loss {
     fn apply(
         &self,
         program: &mut Program,
@@ -43,14 +48,18 @@ impl CrossEntropy {
             gradient: gradient.unwrap_or(logits).view,
             classes: self.classes as u32,
         };
-        let call = program.dispatch(&CROSS_ENTROPY, params).choose([gradient.is_some().into()]).sink(&sink);
+        let call = program
+            .dispatch(&LOSS, params)
+            .choose([self.kind as usize, gradient.is_some().into()])
+            .sink(&sink);
         call.read(logits.memory).read(targets.memory).read_any(gradient).crews(logits.rows());
     }
 }
 
-impl Op for CrossEntropy {
+impl Op for Loss {
     fn forward(&self, pass: Forward) -> Option<Tensor> {
-        self.apply(pass.program, [pass.inputs[0], pass.inputs[1]], None, pass.sink);
+        let kind = if pass.is_training { self.kind } else { Kind::CrossEntropy };
+        Self { kind, ..*self }.apply(pass.program, [pass.inputs[0], pass.inputs[1]], None, pass.sink);
         None
     }
 
@@ -69,6 +78,21 @@ impl Graph {
     /// The result has four channels: that loss, the most probable class, its probability, and 1 if it has
     /// the highest target. Only the loss has a gradient.
     pub fn cross_entropy(&mut self, logits: Value, targets: Value) -> Result<Value> {
+        self.loss(Kind::CrossEntropy, logits, targets)
+    }
+
+    /// Like [`cross_entropy`](Self::cross_entropy), and the same in inference. In training the loss is
+    /// −Σ t (1 − p)² ln p, for the targets t and the probabilities p.
+    pub fn focal_loss(&mut self, logits: Value, targets: Value) -> Result<Value> {
+        self.loss(Kind::Focal, logits, targets)
+    }
+
+    /// Likewise. In training the loss is max(0, 1 + max (1 − t) z − Σ t z), for the logits z.
+    pub fn hinge_loss(&mut self, logits: Value, targets: Value) -> Result<Value> {
+        self.loss(Kind::Hinge, logits, targets)
+    }
+
+    fn loss(&mut self, kind: Kind, logits: Value, targets: Value) -> Result<Value> {
         let (shape, of_targets) = (self.shape(logits)?, self.shape(targets)?);
         ensure!(shape == of_targets, "logits of {shape:#} need targets of that shape, not {of_targets:#}");
 
@@ -78,6 +102,6 @@ impl Graph {
             classes <= MOST_CLASSES,
             "there are {classes} classes, and a network may have {MOST_CLASSES}"
         );
-        self.push(Node::new(CrossEntropy { classes }, &[logits, targets], Shape { channels: 4, ..shape }))
+        self.push(Node::new(Loss { kind, classes }, &[logits, targets], Shape { channels: 4, ..shape }))
     }
 }
