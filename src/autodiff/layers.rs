@@ -2,6 +2,7 @@
 
 use super::graph::Node;
 use super::ops::conv::Convolution;
+use super::ops::dropout::Dropout;
 use super::ops::norm::BatchNorm;
 use super::ops::{Concat, Identity, Pool};
 use super::{Conv, Graph, Parameter, Value};
@@ -50,7 +51,10 @@ impl Graph {
     pub(crate) fn activation(&self, layer: &ConvLayer) -> (Value, usize) {
         let keeps_channels = |node: &Node| {
             let is_plain = node.op_as::<Identity>().is_some() || node.op_as::<BatchNorm>().is_some();
-            is_plain || node.op_as::<Pool>().is_some() || node.op_as::<Concat>().is_some()
+            is_plain
+                || node.op_as::<Dropout>().is_some()
+                || node.op_as::<Pool>().is_some()
+                || node.op_as::<Concat>().is_some()
         };
         let (mut value, mut first_channel) = (layer.result, 0);
         for (place, node) in self.nodes.iter().enumerate().skip(value.0) {

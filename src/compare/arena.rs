@@ -56,6 +56,12 @@ impl<'a> Arena<'a> {
             }
             _ => data.validation.as_ref().filter(|_| !is_paper).map(Examples::all),
         };
+        if plan.picks_best_epochs() && data.validation.is_some() {
+            validation
+                .iter()
+                .zip(&test)
+                .try_for_each(|(validation, test)| validation.check_apart_from(test, monitor))?;
+        }
         if let Some(subset) = &data.subset {
             let is_in_pool = |sample: &u32| pool.samples().binary_search(sample).is_ok();
             let left = Vec::from_iter(subset.iter().copied().filter(is_in_pool));
@@ -91,6 +97,9 @@ impl<'a> Arena<'a> {
             (unscored > 0).then(|| format!("{unscored} of the classes could not spare a test sample, and are not scored")),
             data.subset.as_ref().map(|_| {
                 "the subset was picked before the test set was split off, and may know it; --test names other data".into()
+            }),
+            self.init.as_ref().map(|_| {
+                "if the run of --init was trained on this data, it knows the test set; --test names other data".into()
             }),
         ];
         Ok(cautions.into_iter().flatten().collect())

@@ -140,10 +140,16 @@ impl Plan {
             plan.methods.extend((!plan.methods.contains(&method)).then_some(method));
         }
         plan.equal.get_or_insert(if is_paper { Equal::Epochs } else { Equal::Steps });
+        // A schedule that varies must not bring its own optimiser.
+        let shared = if is_paper {
+            Some(Optimizer::Adam)
+        } else {
+            plan.picks_best_epochs().then_some(Optimizer::Nesterov)
+        };
         for Options { optimizer, schedule, warm_up, .. } in
             plan.variants.iter_mut().map(|variant| &mut variant.job.options)
         {
-            *optimizer = optimizer.or(is_paper.then_some(Optimizer::Adam));
+            *optimizer = optimizer.or(shared);
             *schedule = schedule.or((is_paper && warm_up.is_none()).then_some(Schedule::Constant));
         }
         Ok(plan)

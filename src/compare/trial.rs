@@ -15,8 +15,6 @@ use crate::{Error, Monitor, Result};
 
 /// A small subset has hundreds of epochs, and validating each would take longer than training.
 const MOST_POINTS: u32 = 30;
-/// The training samples that the result is scored on.
-const MOST_SEEN: usize = 5000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Trial {
@@ -62,13 +60,7 @@ impl Trial {
         };
         let mut training = Training::new(gpu, &kept, None, &cell.options)?;
         arena.init.iter().try_for_each(|init| training.start_from(&init.model, &init.weights))?;
-        match trial.train(
-            training,
-            arena,
-            &kept.drawn(MOST_SEEN, cell.options.seed),
-            remainder.as_ref(),
-            monitor,
-        ) {
+        match trial.train(training, arena, remainder.as_ref(), monitor) {
             Ok(()) | Err(Error::Diverged { .. }) => Ok(trial),
             Err(error) => Err(error),
         }
@@ -78,7 +70,6 @@ impl Trial {
         &mut self,
         mut training: Training,
         arena: &Arena,
-        seen: &Examples,
         remainder: Option<&Examples>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
@@ -103,7 +94,7 @@ impl Trial {
             self.curve.extend(epoch.filter(|_| is_point));
         }
         self.cautions = training.cautions();
-        self.training_accuracy = score(&training, Some(seen))?.map(|scores| scores.accuracy);
+        self.training_accuracy = training.plain_accuracy(monitor)?;
         let tested = score(&training, arena.test.as_ref())?;
         self.test_accuracy = tested.as_ref().map(|scores| scores.accuracy);
         let figures =

@@ -100,6 +100,14 @@ impl Labels {
         classes.iter_mut().for_each(|class| *class = class_of[*class as usize]);
         Self { names: ordered, classes, counts }
     }
+
+    /// Those of some samples.
+    pub(super) fn pick(&self, samples: &[u32]) -> Self {
+        Self::ordered(
+            self.names.clone(),
+            samples.iter().map(|&sample| self.classes[sample as usize]).collect(),
+        )
+    }
 }
 
 #[cfg(feature = "formats")]
@@ -116,14 +124,6 @@ impl Labels {
             names.extend(part.names);
         }
         Self::ordered(names, classes)
-    }
-
-    /// Those of some samples.
-    pub(super) fn pick(&self, samples: &[u32]) -> Self {
-        Self::ordered(
-            self.names.clone(),
-            samples.iter().map(|&sample| self.classes[sample as usize]).collect(),
-        )
     }
 
     /// The labels as numbers, if each is a number as it would be printed.

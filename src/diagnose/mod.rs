@@ -162,7 +162,8 @@ pub fn diagnose(
         Information { shape: model.input.shape, local_entropy_bits, snr: images.snr },
         layers[0].activations,
     );
-    let overflow_indicator = first.local_entropy_bits < input.local_entropy_bits && first.snr < input.snr;
+    let overflow_indicator =
+        first.local_entropy_bits < input.local_entropy_bits && first.snr.is_some() && first.snr < input.snr;
     let depth = Depth::of(&model.architecture, Ebcle::for_entropy(images.shannon_entropy_nats));
     let (verdict, reason, advice) =
         verdict::judge(&model.architecture, &layers, overflow_indicator, depth, accuracies);
@@ -184,12 +185,16 @@ pub fn diagnose(
 /// From weights in PyTorch's layout.
 fn kernel_pictures(weights: &[f32], dims: &[usize]) -> Vec<Thumbnail> {
     let (channels, side) = (if dims[1] == 3 { 3 } else { 1 }, dims[2]);
+    let filters = weights
+        .chunks(weights.len() / dims[0])
+        .take(PICTURES)
+        .map(|filter| &filter[..channels * side * side]);
+    let reach =
+        filters.clone().flatten().fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs().into()));
     let picture = |filter: &[f32]| {
-        let values = Vec::from_iter(
-            (0..side * side * channels).map(|i| filter[i % channels * side * side + i / channels]),
-        );
-        let reach = values.iter().fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs().into()));
+        let values =
+            Vec::from_iter((0..filter.len()).map(|i| filter[i % channels * side * side + i / channels]));
         Thumbnail::of_image(&values, Shape { height: side, width: side, channels }, [-reach, reach], side)
     };
-    weights.chunks(weights.len() / dims[0]).take(PICTURES).map(picture).collect()
+    filters.map(picture).collect()
 }

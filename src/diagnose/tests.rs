@@ -92,6 +92,7 @@ fn each_layer_is_measured_after_the_relu_that_its_channels_reach() {
 fn a_verdict_needs_both_its_sign_and_its_accuracies() {
     for (model, indicator, training_accuracy, validation_accuracy, expected, advice) in [
         ("resnet-8", true, 0.7, Some(0.68), Verdict::Overflow, "--width 32"),
+        ("resnet-8", true, 0.78, Some(0.44), Verdict::Overflow, "crop,flip; after that, widen"),
         ("resnet-8", false, 0.7, Some(0.68), Verdict::Neither, "--epochs"),
         ("resnet-8", true, 0.7, Some(0.93), Verdict::Neither, ""),
         ("compact", true, 0.89, None, Verdict::Overflow, "--width 56"),
@@ -103,9 +104,9 @@ fn a_verdict_needs_both_its_sign_and_its_accuracies() {
     ] {
         let architecture = Architecture::named(model).unwrap();
         let depth = Depth::of(&architecture, Ebcle::for_entropy(5.03));
-        let accuracies = Accuracies { training_accuracy, validation_accuracy, augmented: false };
+        let accuracies = Accuracies { training_accuracy, validation_accuracy, augmented_accuracy: None };
         let (verdict, reason, given) = judge(&architecture, &[], indicator, depth, Some(accuracies));
-        assert!(verdict == expected && given.concat().contains(advice), "{model}: {reason}, {given:?}");
+        assert!(verdict == expected && given.join("; ").contains(advice), "{model}: {reason}, {given:?}");
         assert_eq!(given.is_empty(), advice.is_empty());
     }
 }

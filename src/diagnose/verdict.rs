@@ -34,21 +34,21 @@ impl fmt::Display for Verdict {
 /// How a run did in the epoch that gave its weights.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Accuracies {
-    /// On the batches that it was trained on.
+    /// On the samples that it was trained on, without augmentation once it is finished.
     pub training_accuracy: f64,
     /// If it had validation data.
     pub validation_accuracy: Option<f64>,
-    /// Whether those batches were augmented, which makes them harder.
-    pub augmented: bool,
+    /// On its augmented batches, if it had any.
+    pub augmented_accuracy: Option<f64>,
 }
 
 impl Accuracies {
     /// Unless no epoch is done.
     pub fn of(recipe: &Recipe, record: &Record) -> Option<Self> {
         record.result().map(|epoch| Self {
-            training_accuracy: epoch.accuracy,
+            training_accuracy: record.plain_accuracy.unwrap_or(epoch.accuracy),
             validation_accuracy: epoch.validation_accuracy,
-            augmented: !recipe.augment.is_empty(),
+            augmented_accuracy: (!recipe.augment.is_empty()).then_some(epoch.accuracy),
         })
     }
 }
@@ -103,7 +103,16 @@ fn shorter(architecture: &Architecture, depth: usize) -> String {
     }
 }
 
-/// With the reason and the advice.
+fn saturation(layers: &[Layer]) -> Option<String> {
+    let worst = layers.iter().rev().max_by(|a, b| a.saturated_share.total_cmp(&b.saturated_share))?;
+    let (name, constant, channels) =
+        (&worst.name, worst.saturated_channels, worst.activations.shape.channels);
+    (worst.saturated_share > MANY_SATURATED).then(|| {
+        format!("{constant} of the {channels} channels of {name} are constant; unless training was very short, give a lower --lr")
+    })
+}
+
+/// With the reason, and the advice in the order in which to follow it.
 pub(super) fn judge(
     architecture: &Architecture,
     layers: &[Layer],
@@ -111,67 +120,59 @@ pub(super) fn judge(
     Depth { depth, ebcle_depth }: Depth,
     accuracies: Option<Accuracies>,
 ) -> (Verdict, String, Vec<String>) {
-    let saturated = layers.iter().filter(|layer| layer.saturated_share > MANY_SATURATED);
-    let revive = saturated.max_by(|a, b| a.saturated_share.total_cmp(&b.saturated_share)).map(|layer| {
-        let (name, channels) = (&layer.name, layer.activations.shape.channels);
-        format!(
-            "give a lower --lr, since {} of the {channels} channels of {name} are constant",
-            layer.saturated_channels
-        )
-    });
-    let Some(Accuracies { training_accuracy: training, validation_accuracy: validation, augmented }) =
-        accuracies
-    else {
-        let reason = "without the accuracies of a finished epoch, neither can be shown";
-        return (Verdict::Neither, reason.into(), Vec::from_iter(revive));
+    let mut advice = Vec::from_iter(saturation(layers));
+    let Some(Accuracies { training_accuracy, validation_accuracy, augmented_accuracy }) = accuracies else {
+        return (
+            Verdict::Neither,
+            "without the accuracies of a finished epoch, neither can be shown".into(),
+            advice,
+        );
     };
-
-    // Augmentation and dropout can put the training batches below the validation data.
-    let fit = training.max(validation.unwrap_or_default());
-    let (is_low, gap) = (fit < LOW_ACCURACY, validation.map(|validation| training - validation));
-    let overfits = gap.is_some_and(|gap| gap > WIDE_GAP);
+    // Dropout can put training below validation, and a network of negatives fits only its own batches.
+    let fit =
+        [validation_accuracy, augmented_accuracy].into_iter().flatten().fold(training_accuracy, f64::max);
+    let gap = validation_accuracy.map(|validation| training_accuracy - validation);
+    let (is_low, overfits) = (fit < LOW_ACCURACY, gap.is_some_and(|gap| gap > WIDE_GAP));
     let (percent, points) = (100.0 * fit, 100.0 * gap.unwrap_or_default());
-    let (verdict, reason, change) = if overfits && depth > ebcle_depth {
+    if overfits {
+        let means =
+            if augmented_accuracy.is_some() { "a higher --weight-decay" } else { "--augment crop,flip" };
+        advice.push(format!(
+            "close the gap of {points:.1} points between training and validation with more data or {means}"
+        ));
+    }
+
+    if overfits && depth > ebcle_depth {
+        advice.insert(0, shorter(architecture, ebcle_depth));
         let reason = format!(
             "it has {depth} layers where EBCLE calls for {ebcle_depth}, and training is {points:.1} points ahead of validation"
         );
-        (Verdict::Underflow, reason, Some(shorter(architecture, ebcle_depth)))
-    } else if loses_information && is_low {
+        return (Verdict::Underflow, reason, advice);
+    }
+    if loses_information && is_low {
+        let first = if advice.is_empty() {
+            "train for more --epochs while accuracy still rises, and then"
+        } else {
+            "after that,"
+        };
+        advice.push(format!("{first} {}", wider(architecture)));
         let reason = format!(
-            "its first layer has less entropy and SNR than the input, and it learnt only {percent:.1}% right"
+            "its first layer has less entropy and SNR than the input, and its accuracy reaches only {percent:.1}%"
         );
-        (
-            Verdict::Overflow,
-            reason,
-            Some(format!(
-                "train for more --epochs while accuracy still rises, and then {}",
-                wider(architecture)
-            )),
-        )
+        return (Verdict::Overflow, reason, advice);
+    }
+    if is_low && advice.is_empty() {
+        advice.push("train for more --epochs, or with another --lr".into());
+    }
+    let width = if is_low {
+        "its first layer shows no sign of overflow".into()
     } else {
-        let width = if is_low {
-            "its first layer keeps the input's entropy or SNR".into()
-        } else {
-            format!("it learnt {percent:.1}% right")
-        };
-        let length = match gap {
-            _ if depth <= ebcle_depth => format!("its {depth} layers are within EBCLE's {ebcle_depth}"),
-            Some(_) => "training is within 5 points of validation".into(),
-            None => "it has no validation accuracy to judge its depth by".into(),
-        };
-        (
-            Verdict::Neither,
-            format!("{width}, and {length}"),
-            is_low.then(|| "train for more --epochs, or with another --lr".into()),
-        )
+        format!("its accuracy reaches {percent:.1}%")
     };
-    let regularize = overfits.then(|| {
-        let means = if augmented {
-            "more data or a higher --weight-decay"
-        } else {
-            "more data or --augment crop,flip"
-        };
-        format!("close the gap of {points:.1} points between training and validation with {means}")
-    });
-    (verdict, reason, [change, regularize, revive].into_iter().flatten().collect())
+    let length = match gap {
+        _ if depth <= ebcle_depth => format!("its {depth} layers are within EBCLE's {ebcle_depth}"),
+        Some(_) => "training is not over 5 points ahead of validation".into(),
+        None => "it has no validation accuracy to judge its depth by".into(),
+    };
+    (Verdict::Neither, format!("{width}, and {length}"), advice)
 }

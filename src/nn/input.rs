@@ -164,7 +164,9 @@ impl Input {
                 format!("give --shape {}x{}x{}", own.height, own.width, own.channels)
             }
             _ if self.is_vector() || !dataset.has_images() => "give data like that of its training".into(),
-            _ if own.channels == given.channels => format!("give --size {}x{}", own.height, own.width),
+            _ if own.channels == given.channels || (own.channels, given.channels) == (3, 1) => {
+                format!("give --size {}x{}", own.height, own.width)
+            }
             _ => format!("convert them to {}", if own.channels == 1 { "grey" } else { "its channels" }),
         };
         Err(Error::Invalid(format!("the model takes samples of {own}, but these are {given}; {fix}")))

@@ -11,8 +11,7 @@ impl Model {
     pub(crate) fn transfer(&self, weights: &Weights, other: &Self, start: &mut Weights) -> Result<()> {
         ensure!(
             self.architecture == other.architecture,
-            "the run of --init has another network, a {}; leave out --model and --width",
-            self.architecture
+            "the run of --init has another network or another width; leave out --model and --width"
         );
         let (own_graph, other_graph) = (self.graph()?, other.graph()?);
         let misfit = || {

@@ -94,7 +94,7 @@ impl Report {
         report.section(
             "Feature maps and kernels",
             "What a layer's first channels make of one sample, and their kernels for the colours or for the first input. \
-             Each has its own scale, and a weight of zero is mid-grey.",
+             Each map has its own scale, and a weight of zero is mid-grey.",
             [
                 Block::Gallery(vec![Exhibit { pictures: vec![sample], lines: vec!["input".into()] }]),
                 Block::Gallery(pictured.map(exhibit).collect::<Result<_>>()?),

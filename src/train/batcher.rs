@@ -2,12 +2,12 @@
 
 use super::feed::Cursor;
 use super::{Augmentation, Recipe};
-use crate::Result;
 use crate::autodiff::{Network, View, quads};
 use crate::data::Dataset;
 use crate::gpu::{Buffer, Dispatch, Kernel, Params, Profile, Recording, Switch, params, wgsl};
 use crate::kernels::{ELEMENT, RowFormat};
 use crate::nn::Model;
+use crate::{Levels, Result};
 
 params! {
     pub(crate) struct SampleParams {
@@ -120,7 +120,7 @@ impl Batcher<'_> {
             channel_step: (stored_channels == shape.channels).into(),
             stride: format.stride() as u32 / 4,
             run: run as u32,
-            negative_sum: dataset.levels().range().iter().sum::<f64>() as f32,
+            negative_sum: negative_sum(dataset) as f32,
             negates_all: self.has(Augmentation::NegativeOnly).into(),
             reach_x: reach(shape.width),
             reach_y: reach(shape.height),
@@ -151,5 +151,13 @@ impl Batcher<'_> {
         let dispatch =
             recording.dispatch(&BATCH_TARGETS, params).choose([self.has(Augmentation::Mixup).into()]);
         self.filling(1, dispatch).read(self.stored.classes).threads(batch * quads(classes))
+    }
+}
+
+/// Dark pixels look like a smaller depth, unless `--scale` says what white is.
+fn negative_sum(dataset: &Dataset) -> f64 {
+    match (dataset.levels(), dataset.levels().range()) {
+        (Levels::Pixels { .. }, [_, white]) => white.max(dataset.scale().divisor),
+        (_, [lowest, highest]) => lowest + highest,
     }
 }

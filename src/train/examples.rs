@@ -120,6 +120,18 @@ impl<'a> Examples<'a> {
         }))
     }
 
+    /// For the validation samples of a run that picks its best epoch: refuses those that are the `test` samples too.
+    #[cfg(feature = "formats")]
+    pub(crate) fn check_apart_from(&self, test: &Self, monitor: &dyn Monitor) -> Result<()> {
+        let copies = test.copies_in(self, monitor)?;
+        ensure!(
+            10 * copies <= self.samples.len().min(test.samples.len()),
+            "MELTER picks its best epoch on the validation data, which holds {copies} of the test samples; \
+             give another --validation, such as 0.05"
+        );
+        Ok(())
+    }
+
     /// Sets a share of each class aside, rounded down, and returns it unless that is nothing.
     ///
     /// Samples of the data set that are not among these come first. These give up only what that leaves of their own share.

@@ -64,7 +64,7 @@ impl Recipe {
         );
         let loss = options.loss.unwrap_or_default();
         for (option, needs_kernels) in
-            [("--schedule melter", schedule == Schedule::Melter), ("--loss mcce", loss == Loss::Mcce)]
+            [("--schedule melter", schedule.melts()), ("--loss mcce", loss == Loss::Mcce)]
         {
             ensure!(
                 !needs_kernels || graph.has_slices() && !model.input.is_vector(),
@@ -144,19 +144,26 @@ impl Recipe {
 
 /// With the deviation of the noise.
 fn augmentation(options: &Options, model: &Model) -> Result<(Augment, f64)> {
-    let augment = options.augment.unwrap_or_default();
+    let implied = options.noise.map(|_| Augment::default().with(Augmentation::Noise));
+    let augment = options.augment.or(implied).unwrap_or_default();
+    ensure!(
+        options.noise.is_none() || augment.has(Augmentation::Noise),
+        "--noise is for the augmentation `noise`; add that to --augment. To compare, give --vary noise=0,0.1"
+    );
     augment.check(!model.input.is_vector())?;
     let noise = options.noise.unwrap_or(if augment.has(Augmentation::Noise) { USUAL_NOISE } else { 0.0 });
     ensure!(
         (0.0..=10.0).contains(&noise),
         "give --noise a deviation of up to 10, such as 0.1, not {noise:?}"
     );
-    Ok((if noise > 0.0 { augment.with(Augmentation::Noise) } else { augment }, noise))
+    Ok((augment, noise))
 }
 
 impl fmt::Display for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} steps of {} in {} epochs, ", self.steps, self.batch, self.epochs())?;
+        let [steps, epochs] = [(self.steps, "step"), (self.epochs(), "epoch")]
+            .map(|(count, unit)| format!("{count} {unit}{}", if count == 1 { "" } else { "s" }));
+        write!(f, "{steps} of {} in {epochs}, ", self.batch)?;
         self.optimizer.serialize(&mut *f)?;
         write!(f, ", ")?;
         self.schedule.serialize(&mut *f)?;
@@ -172,6 +179,6 @@ impl fmt::Display for Recipe {
         if !self.augment.is_empty() {
             write!(f, ", augmented by {}", self.augment)?;
         }
-        if self.noise > 0.0 { write!(f, " of {}", self.noise) } else { Ok(()) }
+        if self.augment.has(Augmentation::Noise) { write!(f, " of {}", self.noise) } else { Ok(()) }
     }
 }

@@ -36,6 +36,8 @@ pub struct Record {
     pub epochs: Vec<Epoch>,
     /// For MELTER: the epoch whose weights are the result, which is the best on the validation data so far.
     pub best_epoch: Option<u32>,
+    /// For an augmented run that is finished: its [`plain_accuracy`](super::Training::plain_accuracy).
+    pub plain_accuracy: Option<f64>,
     /// The sums of the losses and of the right answers of the steps since the last epoch.
     pub(super) sums: [f64; 2],
 }

@@ -79,7 +79,7 @@ impl<'a> Training<'a> {
         let lowest = epochs.iter().filter_map(|epoch| epoch.kernel_entropy_bits).reduce(f64::min);
         let is_idle = |&(images, kernels): &(f64, f64)| recipe.loss == Loss::Mcce && images <= kernels;
         let idle = self.image_entropy.zip(lowest).filter(is_idle).map(|(images, _)| {
-            format!("MCCE equals cross-entropy here, since the images' local entropy of {images:.2} bits is not above the kernels'")
+            format!("MCCE equals cross-entropy while the kernels have at least the images' {images:.2} bits of entropy, as they had after every epoch")
         });
         let blind = (recipe.schedule.melts() && !epochs.is_empty() && self.record.best_epoch.is_none()).then(|| {
             "without --validation MELTER cannot pick its best epoch, so the result is its last, which may follow a reset".into()
@@ -143,6 +143,9 @@ impl<'a> Training<'a> {
     ) -> Result<Option<Epoch>> {
         let number = self.record.epochs.len() as u32 + 1;
         if number > self.recipe.epochs() {
+            if !self.recipe.augment.is_empty() && self.record.plain_accuracy.is_none() {
+                self.record.plain_accuracy = self.plain_accuracy(monitor)?;
+            }
             return Ok(None);
         }
         let kernel_entropies =
@@ -228,6 +231,12 @@ impl<'a> Training<'a> {
     pub fn score(&self, examples: &Examples, monitor: &dyn Monitor) -> Result<Option<Scores>> {
         let scanner = &mut Scanner::new(&self.network, &self.model, examples)?;
         self.unless_diverged(Predictions::of(scanner, &self.model, "scoring", monitor)?.scores)
+    }
+
+    /// On up to 5,000 of the samples that it trains on, as they are without augmentation.
+    pub fn plain_accuracy(&self, monitor: &dyn Monitor) -> Result<Option<f64>> {
+        let seen = self.stepper.feed.examples.drawn(5000, self.recipe.seed);
+        Ok(self.score(&seen, monitor)?.map(|scores| scores.accuracy))
     }
 
     fn unless_diverged(&self, scores: Option<Scores>) -> Result<Option<Scores>> {

@@ -35,3 +35,12 @@ fn it_agrees_with_train_and_inspect() {
     folder.refuses("diagnose flat table.csv", 1, &["convolutions"]);
     folder.refuses("diagnose run table.csv", 1, &["takes samples of 8×8"]);
 }
+
+#[test]
+fn an_augmented_run_is_judged_on_its_plain_samples() {
+    let folder = stripes();
+    folder.ok("train data --noise 3 --epochs 6 --validation 0");
+    let diagnosis = folder.json("diagnose run data");
+    assert_eq!(diagnosis["training_accuracy"], folder.json("predict run data --split train")["accuracy"]);
+    assert!(diagnosis["augmented_accuracy"].as_f64() < diagnosis["training_accuracy"].as_f64());
+}

@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use crate::support::Folder;
 use crate::train::{stripes, write_stripes};
 
-const TRAIN: &str =
-    "train data --epochs 12 --batch 16 --seed 5 --schedule melter --lr 0.01 --loss mcce --augment flip,mixup";
+const TRAIN: &str = "train data --epochs 6 --batch 16 --seed 5 --schedule melter --lr 0.01 --loss mcce --augment negative,mixup";
 
 fn results(folder: &Folder, run: &str) -> [Vec<u8>; 3] {
     ["model.safetensors", "model.json", "history.csv"].map(|name| folder.read(&format!("{run}/{name}")))

@@ -56,6 +56,16 @@ fn init_brings_its_network_and_is_not_needed_again() {
     folder.refuses("train --resume --init fresh --json", 1, &["--init"]);
     folder.refuses("train --resume --loss cross-entropy --json", 1, &["focal"]);
 
+    let compare = || folder.json("compare more --steps 2 --seeds 1 --vary init=none,first --out both");
+    let compared = compare();
+    let alone = folder.json("compare more --steps 2 --seeds 1 --width 5 --keep 1 --method random");
+    let loss = |summary: &serde_json::Value, row: usize| summary["results"][row]["loss"]["mean"].clone();
+    assert!(loss(&compared, 0) == loss(&alone, 1) && loss(&compared, 0) != loss(&compared, 1));
+    assert!(compared["notes"].to_string().contains("knows the test set"));
+    std::fs::copy(folder.path("fresh/model.json"), folder.path("first/model.json")).unwrap();
+    std::fs::copy(folder.path("fresh/model.safetensors"), folder.path("first/model.safetensors")).unwrap();
+    assert_eq!(compare()["reused"], 1);
+
     std::fs::remove_dir_all(folder.path("first")).unwrap();
     assert_eq!(folder.json(&format!("{line} --init first --resume"))["epochs"], started["epochs"]);
 }
@@ -77,6 +87,14 @@ fn methods_that_do_not_fit_are_refused() {
         ("train table.csv --augment noise,crop", 1, "crop needs images"),
         ("train data --augment negative,negative-only", 1, "not both"),
         ("train data --augment rotate", 2, "mixup"),
+        ("train table.csv --schedule melter-control", 1, "convolution kernels"),
+        ("train data --schedule melter --validation data --test data", 1, "20 of the test samples"),
+        (
+            "compare data --vary schedule=step,melter --validation data --test data",
+            1,
+            "20 of the test samples",
+        ),
+        ("compare data --noise 0.2 --vary augment=none,noise", 1, "noise=0,"),
         ("train data --label-smoothing 1", 1, "below 1"),
         ("train data --noise 25", 1, "such as 0.1"),
     ] {

@@ -91,6 +91,12 @@ impl Vary {
             args.model = args.model.or(given.model.clone());
             Ok(Variant { name: Some(name), job: args.job(Some(job.clone()))? })
         };
-        self.values.iter().zip(self.names()).map(variant).collect()
+        let mut variants = self.values.iter().zip(self.names()).map(variant).collect::<Result<Vec<_>>>()?;
+        // Training from scratch is set against a run with that run's network.
+        if let Some(started) = variants.iter().find(|variant| variant.job.init.is_some()).cloned() {
+            let fresh = variants.iter_mut().filter(|variant| variant.job.init.is_none());
+            fresh.for_each(|variant| variant.job.options.model = started.job.options.model.clone());
+        }
+        Ok(variants)
     }
 }

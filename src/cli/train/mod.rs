@@ -47,7 +47,12 @@ pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let (examples, [validation, test]) = session.job().examples(&data)?;
     let mut training = Training::new(&gpu, &examples, validation.as_ref(), &session.job().options)?;
     test.iter().try_for_each(|test| test.check_fit("test", training.model()))?;
-
+    if training.recipe().schedule.melts() && data.validation.is_some() {
+        validation
+            .iter()
+            .zip(&test)
+            .try_for_each(|(validation, test)| validation.check_apart_from(test, &progress))?;
+    }
     let leak = test.as_ref().map_or(Ok(None), |test| test.leak_note(&examples, &progress))?;
 
     let show = |lines: &[String]| match audience {

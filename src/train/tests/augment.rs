@@ -82,6 +82,18 @@ fn negatives_are_added_or_take_the_place_of_the_images() {
 }
 
 #[test]
+fn the_negative_of_dark_pixels_follows_their_scale() {
+    let dark =
+        || Dataset::from_values(&[0u8, 14, 0, 14], shape(2, 1, 1), Labels::from_numbers(&[0, 1])).unwrap();
+    let (options, gpu) =
+        (Options { augment: "negative-only".parse().ok(), ..Options::default() }, &devices().standard);
+    for (dataset, white) in [(dark(), 15.0), (dark().with_divisor(255.0).unwrap(), 255.0)] {
+        let (x, _) = &batches(gpu, &model_for(&dataset), &dataset, Some(&options))[0];
+        assert_close(gpu, &[x[0], x[4]], &[1.0, 1.0 - 14.0 / white], 1e-6);
+    }
+}
+
+#[test]
 fn every_shift_and_both_flips_come_evenly() {
     let mirrored = |class| image(class, |y, x| Some((y, WIDTH - 1 - x)));
     let shifted = |class, shift: i32, flips: bool| {
@@ -146,7 +158,7 @@ fn mixup_mixes_images_and_targets_by_one_even_share() {
 #[test]
 fn noise_is_gaussian_and_differs_everywhere() {
     in_every_profile(&devices().standard, |gpu| {
-        for (augment, noise, deviation) in [("noise", None, 0.1), ("none", Some(0.25), 0.25)] {
+        for (augment, noise, deviation) in [("noise", None, 0.1), ("noise", Some(0.25), 0.25)] {
             let (mut draws, images) = (Vec::new(), [0, 1, 2].map(plain));
             for (x, _, class) in epoch(gpu, augment, Options { noise, ..Options::default() }) {
                 assert!(x.iter().skip(3).step_by(4).all(|&padding| padding == 0.0));

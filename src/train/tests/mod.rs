@@ -144,7 +144,7 @@ fn a_run_restored_from_any_checkpoint_ends_with_the_same_bits() {
     let thesis = Options { schedule, loss, augment, ..small_options() };
     let mut examples = Examples::all(&dataset);
     let validation = examples.hold_out(0.5, 0).unwrap();
-    for (gpu, options) in [(&devices.standard, thesis), (&devices.cramped, small_options())] {
+    for (gpu, options) in [(&devices.standard, small_options()), (&devices.cramped, thesis)] {
         let (mut saved, mut steps) = (None, Vec::new());
         let last = (2..).find_map(|patience| {
             let mut training = Training::new(gpu, &examples, Some(&validation), &options).unwrap();
