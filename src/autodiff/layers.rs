@@ -10,7 +10,7 @@ use super::{Conv, Graph, Parameter, Value};
 pub(crate) struct ConvLayer<'a> {
     pub conv: Conv,
     pub weights: &'a Parameter,
-    result: Value,
+    pub result: Value,
 }
 
 impl ConvLayer<'_> {

@@ -13,7 +13,7 @@ use crate::{Error, Result, Shape};
 
 /// Keeps all arithmetic on channels far from overflow.
 const WIDEST: usize = 1 << 20;
-const DEEPEST: usize = 1202;
+pub(crate) const DEEPEST: usize = 1202;
 pub(super) const HEAD: &str = "head";
 
 /// A network without its input and its classes. Each ends in a dense layer, `head`, with a unit for each class.

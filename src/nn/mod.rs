@@ -16,6 +16,7 @@ mod transfer;
 mod tests;
 
 pub use architecture::Architecture;
+pub(crate) use architecture::DEEPEST;
 pub use densenet::Stage;
 pub use input::Input;
 pub use model::Model;

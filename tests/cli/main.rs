@@ -4,6 +4,7 @@ mod bad_input;
 mod cifar;
 mod compare;
 mod damage;
+mod design_dense;
 mod diagnose;
 mod export;
 mod folders;

@@ -61,7 +61,7 @@ params! {
 }
 
 /// Beyond these, `tap_of` in `lib/window.wgsl` could round the wrong way.
-const MOST_CHANNELS: usize = 1 << 16;
+pub(crate) const MOST_CHANNELS: usize = 1 << 16;
 
 /// Each window is the pixel itself, which spares the kernel all arithmetic on places.
 const POINTWISE: Switch = Switch::flag("POINTWISE");

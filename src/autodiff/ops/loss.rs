@@ -10,7 +10,7 @@ use crate::gpu::{Kernel, Switch, params};
 use crate::{Result, Shape};
 
 /// One thread of a CPU reads a sample's logits up to four times, within Mesa's limit on loops.
-const MOST_CLASSES: usize = 60_000;
+pub(crate) const MOST_CLASSES: usize = 60_000;
 
 params! {
     pub(crate) struct LossParams { sink: SinkParams, logits: View, targets: View, gradient: View, classes: u32 }

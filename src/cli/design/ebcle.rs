@@ -1,13 +1,11 @@
-//! `gpu-entsel design`
-
-use std::path::PathBuf;
+//! `gpu-entsel design ebcle`
 
 use serde::Serialize;
 
-use super::common::{Audience, Common, RunSummary};
-use super::data_summary::{self, DataSummary};
-use super::out_file::OutFile;
-use super::progress::Progress;
+use super::ModelOut;
+use crate::cli::common::{Audience, Common, RunSummary};
+use crate::cli::data_summary::{self, DataSummary};
+use crate::cli::progress::Progress;
 use crate::design::Family;
 use crate::error::ensure;
 use crate::nn::Architecture;
@@ -15,39 +13,25 @@ use crate::{Result, Shape, inspect};
 
 const CLASSES_WITHOUT_LABELS: usize = 10;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Write the model file of a network as deep as the data's entropy calls for
-    Ebcle(Box<EbcleArgs>),
-}
-
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
-pub struct EbcleArgs {
+pub struct Args {
     /// The family of the network
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     family: Family,
 
-    /// The model file, for `train --model`
-    #[arg(long, value_name = "FILE", default_value = "model.json")]
-    out: PathBuf,
+    #[command(flatten)]
+    out: ModelOut,
 
     #[command(flatten)]
     common: Common,
 }
 
-pub fn run(Command::Ebcle(args): &Command, audience: Audience) -> Result<()> {
+pub fn run(args: &Args, audience: Audience) -> Result<()> {
     let progress = Progress::start();
-    let is_json = args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    ensure!(is_json, "a model file is JSON; end the name that --out gives in .json");
-    ensure!(
-        !args.out.ends_with("model.json") || !args.out.with_extension("safetensors").exists(),
-        "{} belongs to a run of `train`; give --out another file",
-        args.out.display()
-    );
     let options = inspect::Options { center: args.common.center, ..Default::default() };
     let (gpu, out, inspection, roster) =
-        args.common.inspect(&options, &progress, |located| OutFile::check(&args.out, "--out", located))?;
+        args.common.inspect(&options, &progress, |located| args.out.check(located))?;
     ensure!(
         inspection.radius.is_some(),
         "EBCLE sizes networks for images, but these samples are vectors; give their --shape"
@@ -71,7 +55,7 @@ pub fn run(Command::Ebcle(args): &Command, audience: Audience) -> Result<()> {
         samples: roster.len(),
         classes,
         data: DataSummary::of(&roster),
-        out: args.out.display().to_string(),
+        out: args.out.file.display().to_string(),
         run: RunSummary::new(&gpu, &progress, roster.origin().all_notes()),
     };
     summary.run.print(audience, &summary, || {
