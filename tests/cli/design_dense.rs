@@ -16,7 +16,7 @@ fn a_design_trains_with_the_parameters_that_it_was_given() {
     let trained = folder.json("train data --model model.json --epochs 5 --batch 32");
     assert_eq!(json!([trained["parameters"], trained["test_accuracy"]]), json!([design["parameters"], 1.0]));
 
-    let stdout = folder.ok("design dense --time-limit 0 --classes 100").stdout;
+    let stdout = folder.ok("design dense --time-limit 0 --classes 100 --seed 1").stdout;
     assert!(
         ["DenseNet-121", "7048548", "6121.36", "stopped at"].iter().all(|part| stdout.contains(part)),
         "{stdout}"

@@ -18,6 +18,13 @@ pub struct Args {
 
     #[command(flatten)]
     out: ModelOut,
+
+    /// Every command takes these two, though this one draws nothing and needs no device.
+    #[arg(long, hide = true)]
+    seed: Option<u64>,
+
+    #[arg(long, hide = true)]
+    device: Option<String>,
 }
 
 pub fn run(args: &Args, audience: Audience) -> Result<()> {
@@ -92,7 +99,7 @@ fn totals_table(Design { network, densenet_121, .. }: &Design) -> Vec<String> {
 
 impl Summary {
     fn lines(&self) -> Vec<String> {
-        let Design { network, optimal, bound, gap, task, .. } = &self.design;
+        let Design { network, optimal, bound, gap, task, most_parameters, most_macs, .. } = &self.design;
         let proof = match optimal {
             true => "optimal: no design within these limits scores higher".into(),
             false => format!(
@@ -100,8 +107,10 @@ impl Summary {
                 100.0 * gap
             ),
         };
+        let operations = most_macs.map_or("any number of".into(), |macs| macs.to_string());
         let mut lines = vec![
             format!("for      images of {0}×{0}×{1} in {2} classes", task.side, task.channels, task.classes),
+            format!("within   {most_parameters} parameters and {operations} operations"),
             String::new(),
         ];
         lines.extend(stage_table(network));

@@ -35,6 +35,7 @@ pub use entropy::{PowerLaw, stage_entropy};
 pub use options::Options;
 use options::{OTHER_LAYERS, WIDEST_BUDGET};
 use problem::Problem;
+use region::{Form, Forms};
 use search::Search;
 
 /// The dense blocks of a design.
@@ -61,6 +62,10 @@ pub struct Design {
     pub bound: f64,
     /// How far that is above the network's objective, as a share of the objective.
     pub gap: f64,
+    /// The budget of parameters that applied.
+    pub most_parameters: u64,
+    /// That of multiply-accumulates, if there was one.
+    pub most_macs: Option<u64>,
     /// What it is for.
     #[serde(flatten)]
     pub task: Task,
@@ -130,8 +135,9 @@ pub fn design(options: &Options, monitor: &dyn Monitor) -> Result<Design> {
     let problem = &options.problem()?;
     let limit = options.time_limit.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-    let Some((best, open_bound)) = Search::new(problem, monitor).optimum(deadline)? else {
-        return Err(Error::Invalid(why_nothing_fits(problem, monitor)?));
+    let forms = &Form::all(problem);
+    let Some((best, open_bound)) = Search::new(problem, forms, monitor).optimum(deadline)? else {
+        return Err(Error::Invalid(why_nothing_fits(problem, forms, monitor)?));
     };
     let bound = open_bound.unwrap_or(best.objective);
     Ok(Design {
@@ -139,17 +145,20 @@ pub fn design(options: &Options, monitor: &dyn Monitor) -> Result<Design> {
         optimal: open_bound.is_none(),
         bound,
         gap: (bound - best.objective) / best.objective.abs(),
+        most_parameters: problem.budget.parameters,
+        most_macs: Some(problem.budget.macs).filter(|&macs| macs < WIDEST_BUDGET.macs),
         task: problem.task,
         densenet_121: Scored::new(problem, &DENSENET_121),
     })
 }
 
 /// Raises the parameters if they alone allow nothing, and then the operations, each by the least that will do.
-fn why_nothing_fits(problem: &Problem, monitor: &dyn Monitor) -> Result<String> {
-    let fits =
-        |budget: Cost| Ok(Search::new(&Problem { budget, ..problem.clone() }, monitor).any()?.is_some());
+fn why_nothing_fits(problem: &Problem, forms: &Forms, monitor: &dyn Monitor) -> Result<String> {
+    let fits = |budget: Cost| {
+        Ok(Search::new(&Problem { budget, ..problem.clone() }, forms, monitor).any()?.is_some())
+    };
     if !fits(WIDEST_BUDGET)? {
-        return Ok("no design meets these constraints at any budget; give a larger --residual, --widening or --depth".into());
+        return Ok("no design meets these constraints within 500M parameters; give a larger --residual, --widening or --depth".into());
     }
     let given = problem.budget;
     let parameters = least_from(given.parameters, |parameters| fits(Cost { parameters, ..WIDEST_BUDGET }))?;

@@ -71,11 +71,11 @@ pub struct Options {
     pub any_order: bool,
 
     /// The growth rates to choose from
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = Self::default().growths))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B", value_delimiter = ',', default_value = listed(Self::default().growths)))]
     pub growths: Vec<usize>,
 
     /// The sides of kernels to choose from
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = Self::default().kernels))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B", value_delimiter = ',', default_value = listed(Self::default().kernels)))]
     pub kernels: Vec<usize>,
 
     /// Stop after this long, with the best design so far and the gap to its bound
@@ -103,6 +103,12 @@ impl Default for Options {
             time_limit: None,
         }
     }
+}
+
+/// As a user would type it.
+#[cfg(feature = "cli")]
+fn listed(values: Vec<usize>) -> String {
+    Vec::from_iter(values.iter().map(ToString::to_string)).join(",")
 }
 
 #[cfg(feature = "cli")]

@@ -21,9 +21,11 @@ pub(super) struct Form {
     pub width_cost: [f64; 2],
 }
 
+/// Those of each stage, by their layers. They do not depend on the budget.
+pub(super) type Forms = [Vec<Form>; STAGES];
+
 impl Form {
-    /// Those of each stage, by their layers.
-    pub fn all(problem: &Problem) -> [Vec<Self>; STAGES] {
+    pub fn all(problem: &Problem) -> Forms {
         let form = |place: usize, stage: Stage| {
             let [fixed_cost, wider] = [0, 1].map(|width| {
                 let cost = problem.task.stage_cost(place, Stage { width, ..stage }, 0);
@@ -132,7 +134,7 @@ pub(super) struct Hull {
 pub(super) struct Region<'a>(pub [Vec<Choice<'a>>; STAGES]);
 
 impl<'a> Region<'a> {
-    pub fn whole(problem: &Problem, forms: &'a [Vec<Form>; STAGES]) -> Self {
+    pub fn whole(problem: &Problem, forms: &'a Forms) -> Self {
         let choice = |form: &'a Form| {
             Choice::new(
                 form,

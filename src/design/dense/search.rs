@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use super::bound::{Prices, bound};
 use super::problem::Problem;
-use super::region::{Form, Region};
+use super::region::{Forms, Region};
 use super::relaxation::Relaxation;
 use super::{STAGES, propagate};
 use crate::nn::Stage;
@@ -32,7 +32,7 @@ struct Node<'a> {
 
 pub(super) struct Search<'a> {
     problem: &'a Problem,
-    forms: [Vec<Form>; STAGES],
+    forms: &'a Forms,
     monitor: &'a dyn Monitor,
     best: Mutex<Option<Found>>,
     margin: f64,
@@ -40,15 +40,8 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(problem: &'a Problem, monitor: &'a dyn Monitor) -> Self {
-        Self {
-            problem,
-            forms: Form::all(problem),
-            monitor,
-            best: Mutex::new(None),
-            margin: f64::INFINITY,
-            deadline: None,
-        }
+    pub fn new(problem: &'a Problem, forms: &'a Forms, monitor: &'a dyn Monitor) -> Self {
+        Self { problem, forms, monitor, best: Mutex::new(None), margin: f64::INFINITY, deadline: None }
     }
 
     /// Any design that meets the constraints.
@@ -98,7 +91,7 @@ impl<'a> Search<'a> {
 
     fn root(&self) -> Option<Node<'_>> {
         self.tighten(Node {
-            region: Region::whole(self.problem, &self.forms),
+            region: Region::whole(self.problem, self.forms),
             prices: [0.0; 2],
             bound: f64::INFINITY,
         })
