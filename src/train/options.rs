@@ -47,7 +47,7 @@ pub struct Options {
     #[cfg_attr(feature = "cli", arg(long, value_name = "EPOCHS", value_parser = parse_number))]
     pub warm_up: Option<f64>,
 
-    /// SGD's momentum, or Adam's first beta; 0.9 without it
+    /// SGD's momentum, or Adam's first beta. Without it 0.9, or for melter without batch norm 0
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE", value_parser = parse_number))]
     pub momentum: Option<f64>,
 

@@ -93,7 +93,11 @@ impl Recipe {
             Optimizer::Adam => (if warms_up { 3e-3 } else { 1e-3 }, 0.0),
             Optimizer::Adamw => (if warms_up { 3e-3 } else { 1e-3 }, 0.01),
         };
-        let (lr, momentum) = (options.lr.unwrap_or(usual_lr * scale), options.momentum.unwrap_or(0.9));
+        // With momentum, MELTER's highest rates leave a network without batch norm dead.
+        let is_fragile = schedule.melts() && !has_norm && optimizer.moments() == 1;
+        let usual_momentum = if is_fragile { 0.0 } else { 0.9 };
+        let (lr, momentum) =
+            (options.lr.unwrap_or(usual_lr * scale), options.momentum.unwrap_or(usual_momentum));
         let weight_decay = options.weight_decay.unwrap_or(usual_decay);
         ensure!(
             lr > 0.0 && (lr as f32).is_finite(),

@@ -15,7 +15,7 @@ fn melter_leaves_its_best_weights_and_compare_trains_the_same_way() {
     let options = "few.npz --epochs 5 --validation other-images-idx3-ubyte --test data";
     let summary = folder.json(&format!("train {options} --schedule melter"));
     let best = summary["best_epoch"].as_u64().unwrap() as usize;
-    assert!(best < 5 && summary["optimizer"] == "nesterov", "{summary}");
+    assert!(best < 5 && summary["optimizer"] == "nesterov" && summary["momentum"] == 0.0, "{summary}");
     let validated = folder.json("predict run other-images-idx3-ubyte");
     assert_near(&validated["loss"], summary["epochs"][best - 1]["validation_loss"].as_f64().unwrap());
     assert_near(&folder.json("predict run data")["loss"], summary["test_loss"].as_f64().unwrap());
